@@ -1,4 +1,5 @@
-// Package testenv finds what tests need from outside the repository. Only tests import it.
+// Package testenv decides which tests run, and finds what they need from outside the repository.
+// Only tests import it.
 package testenv
 
 import (
@@ -10,11 +11,33 @@ import (
 	"testing"
 )
 
+// InCI reports whether the slow tests are switched on. .ci/run does that with CI=true.
+func InCI() bool {
+	return os.Getenv("CI") == "true"
+}
+
+// OnlyInCI skips a slow test outside CI, so that plain go test stays quick.
+// The reason says what the test does, such as "starts a browser".
+func OnlyInCI(t testing.TB, reason string) {
+	t.Helper()
+	if !InCI() {
+		t.Skipf("%s; set CI=true to run it", reason)
+	}
+}
+
+// Size returns the size of a test that runs everywhere: full in CI, and quick elsewhere.
+func Size(quick, full int) int {
+	if InCI() {
+		return full
+	}
+	return quick
+}
+
 // Missing skips a test that lacks a model or a program. In CI, which installs
 // them all, it fails the test instead.
 func Missing(t testing.TB, format string, args ...any) {
 	t.Helper()
-	if os.Getenv("CI") == "true" {
+	if InCI() {
 		t.Fatalf(format, args...)
 	}
 	t.Skipf(format, args...)
@@ -28,10 +51,12 @@ func Root() string {
 
 // Data returns the path of a public data set's file. The data sets keep their
 // own licences, so they lie outside the repository: in $DRIFTSTAT_TEST_DATA,
-// or else in shared/data beside it. Data skips the test if there is no such
-// folder and the variable is unset. Otherwise a missing file fails the test.
+// or else in shared/data beside it. Data skips the test outside CI, and if
+// there is no such folder and the variable is unset. Otherwise a missing file
+// fails the test.
 func Data(t testing.TB, name string) string {
 	t.Helper()
+	OnlyInCI(t, "reads the public data "+name)
 	dir := os.Getenv("DRIFTSTAT_TEST_DATA")
 	if dir == "" {
 		dir = filepath.Join(Root(), "..", "shared", "data")

@@ -9,20 +9,13 @@ import (
 	"github.com/driftstat/driftstat/internal/testenv"
 )
 
-// Large opens a model other than the default embedder, for a test that is not
-// parallel. Only CI downloads such a model: elsewhere the test is skipped
-// unless the model is cached. With -short it is always skipped.
+// Large opens a model other than the default embedder, and downloads it if need be. Outside CI it skips the test.
 func Large[Model any](t testing.TB, open func() (Model, error)) Model {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("runs a large model")
-	}
-	if os.Getenv("CI") != "true" {
-		t.Setenv("HF_HUB_OFFLINE", "1")
-	}
+	testenv.OnlyInCI(t, "runs a large model")
 	model, err := open()
 	if err != nil {
-		testenv.Missing(t, "set CI=true to download the model: %v", err)
+		t.Fatal(err)
 	}
 	return model
 }
