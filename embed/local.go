@@ -12,23 +12,23 @@ import (
 	"github.com/driftstat/driftstat/internal/model/hub"
 )
 
-// DefaultModel is the hub name of the encoder that [Local] runs unless told
+// defaultModel is the hub name of the encoder that [Local] runs unless told
 // otherwise.
-const DefaultModel = "sentence-transformers/all-MiniLM-L6-v2"
+const defaultModel = "sentence-transformers/all-MiniLM-L6-v2"
 
 // MultilingualModel is the hub name of an encoder for about fifty languages.
 const MultilingualModel = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 // pinnedCommits keeps a push to the hub from voiding baselines.
 var pinnedCommits = map[string]string{
-	DefaultModel:      "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+	defaultModel:      "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 	MultilingualModel: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 
 // A LocalConfig chooses the model for [Local].
 type LocalConfig struct {
 	// Model is a folder or, if no such folder exists, a name on the Hugging
-	// Face hub. Empty means [DefaultModel].
+	// Face hub. Empty means sentence-transformers/all-MiniLM-L6-v2.
 	Model string
 	// Progress, if not nil, is told of each file's bytes as they are
 	// downloaded. It is called only before Local returns, and never for a
@@ -42,7 +42,7 @@ type LocalConfig struct {
 // otherwise. The weights are loaded at the first call of Embed. A text past the
 // model's limit is embedded in windows, so all of it counts.
 func Local(ctx context.Context, cfg LocalConfig) (Embedder, error) {
-	cfg.Model = cmp.Or(cfg.Model, DefaultModel)
+	cfg.Model = cmp.Or(cfg.Model, defaultModel)
 	e, err := openLocal(ctx, cfg)
 	if err != nil {
 		return nil, fmt.Errorf("embedding model %s: %w", cfg.Model, err)
@@ -95,12 +95,12 @@ func (l *local) Embed(ctx context.Context, texts []string) ([][]float32, error) 
 func findModel(ctx context.Context, cfg LocalConfig) (string, model.Files, error) {
 	if info, err := os.Stat(cfg.Model); err == nil && info.IsDir() {
 		const remedy = "The folder must hold a whole sentence-transformers model, " +
-			"as made by: hf download " + DefaultModel + " --local-dir FOLDER"
+			"as made by: hf download " + defaultModel + " --local-dir FOLDER"
 		dir, err := filepath.Abs(cfg.Model)
 		return filepath.Base(dir), model.InFolder(dir).WithRemedy(ctx, remedy), err
 	}
 	if !hub.IsName(cfg.Model) {
-		return "", nil, fmt.Errorf("neither a folder nor a Hugging Face name such as %s", DefaultModel)
+		return "", nil, fmt.Errorf("neither a folder nor a Hugging Face name such as %s", defaultModel)
 	}
 	files, err := onHub(ctx, cfg)
 	return cfg.Model, files, err

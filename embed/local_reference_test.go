@@ -67,7 +67,7 @@ func checkAgainstPython(t *testing.T, vectors [][]float32, lines []referenceLine
 
 func TestTokenIDsMatchPython(t *testing.T) {
 	tokenizer := defaultEmbedder(t).(*local).model.Tokenizer
-	_, lines := readReference(t, DefaultModel)
+	_, lines := readReference(t, defaultModel)
 	for _, line := range lines {
 		if got := tokenizer.Encode(line.Text); !slices.Equal(got, line.IDs) {
 			t.Errorf("%+q:\n got %v\nwant %v", line.Text, got, line.IDs)
@@ -76,7 +76,7 @@ func TestTokenIDsMatchPython(t *testing.T) {
 }
 
 func TestVectorsMatchPython(t *testing.T) {
-	_, lines := readReference(t, DefaultModel)
+	_, lines := readReference(t, defaultModel)
 	if testing.Short() { // few enough for an emulator
 		lines = lines[:8]
 	}
@@ -121,7 +121,7 @@ func TestPortablePathMatchesPythonAndTheTunedPath(t *testing.T) {
 		t.Fatal(err)
 	}
 	e.model.Portable = true
-	_, lines := readReference(t, DefaultModel)
+	_, lines := readReference(t, defaultModel)
 	texts := textsOf(lines)
 	portable := embedAll(t, e, texts...)
 	checkAgainstPython(t, portable, lines)
@@ -185,7 +185,7 @@ func TestSTSBenchmarkMatchesPython(t *testing.T) {
 	for _, p := range embedPairs(t, "stsb-subset") {
 		cosines, scores = append(cosines, p.cosine), append(scores, p.Score)
 	}
-	python, _ := readReference(t, DefaultModel)
+	python, _ := readReference(t, defaultModel)
 	got := stat.Correlation(midRanks(cosines), midRanks(scores), nil)
 	t.Logf("Spearman over %d pairs: %.6f; Python's: %.6f", len(scores), got, python.Spearman)
 	if !(math.Abs(got-python.Spearman) <= 0.001) {

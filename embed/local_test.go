@@ -35,7 +35,7 @@ func defaultEmbedder(t testing.TB) Embedder {
 func defaultModelFolder(t *testing.T) string {
 	t.Helper()
 	defaultEmbedder(t)
-	locate, err := onHub(t.Context(), LocalConfig{Model: DefaultModel})
+	locate, err := onHub(t.Context(), LocalConfig{Model: defaultModel})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +73,7 @@ func embedAll(t testing.TB, e Embedder, texts ...string) [][]float32 {
 
 // A change of this fingerprint voids every user's cache and baselines.
 func TestLocalIdentityIsStable(t *testing.T) {
-	want := Identity{Provider: "local", Model: DefaultModel, Fingerprint: "2f75d1fdbe0af81b", MaxTokens: 256}
+	want := Identity{Provider: "local", Model: defaultModel, Fingerprint: "2f75d1fdbe0af81b", MaxTokens: 256}
 	if got := defaultEmbedder(t).Identity(); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -135,10 +135,10 @@ func TestLocalSaysHowToGetAMissingModel(t *testing.T) {
 		name, model, offline string
 		want                 []string
 	}{
-		{"offline", "", "1", []string{"HF_HUB_OFFLINE", "hf download " + DefaultModel}},
+		{"offline", "", "1", []string{"HF_HUB_OFFLINE", "hf download " + defaultModel}},
 		{"not on the hub", "acme/absent", "", []string{"404", "HF_ENDPOINT", "hf download acme/absent"}},
 		{"empty folder", t.TempDir(), "", []string{"config.json", "hf download"}},
-		{"no such folder", "./absent", "", []string{"neither a folder", DefaultModel}},
+		{"no such folder", "./absent", "", []string{"neither a folder", defaultModel}},
 	} {
 		t.Setenv("HF_HUB_OFFLINE", tt.offline)
 		e, err := Local(t.Context(), LocalConfig{Model: tt.model})

@@ -41,7 +41,6 @@ type Entry struct {
 // A Cache is safe for concurrent use.
 type Cache struct {
 	current, previous generation // "" if there is no folder
-	looseDir          string
 	limit             int64
 
 	mu          sync.Mutex
@@ -70,7 +69,6 @@ func New(dir, name string) *Cache {
 	if dir != "" {
 		c.current = generation(filepath.Join(dir, name+".db"))
 		c.previous = generation(filepath.Join(dir, name+".old.db"))
-		c.looseDir = filepath.Join(dir, name)
 	}
 	return c
 }
@@ -85,9 +83,6 @@ func (c *Cache) Get(keys []Key) [][]float32 {
 	}
 	c.remember(c.fill(c.current, keys, values))
 	c.put(c.fill(c.previous, keys, values))
-	if c.usesDisk() {
-		c.put(adoptLoose(c.looseDir, keys, values))
-	}
 	return values
 }
 

@@ -3,7 +3,6 @@ package cache
 import (
 	"bufio"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -182,26 +181,6 @@ func TestHeldLockCostsOneWait(t *testing.T) {
 			t.Error("the file was not used again")
 		}
 	})
-}
-
-// The record is as the first release wrote it for the values 1 and -2.5.
-func TestFirstReleasesFilesAreAdopted(t *testing.T) {
-	dir := t.TempDir()
-	want := []Entry{{sha256.Sum256([]byte("key")), []float32{1, -2.5}}}
-	name := hex.EncodeToString(want[0].Key[:])
-	path := filepath.Join(dir, "vectors", name[:2], name[2:])
-	record, _ := hex.DecodeString("0000803f000020c033d11d7b")
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, record, 0o666)); err != nil {
-		t.Fatal(err)
-	}
-	for range 2 {
-		if hits(t, New(dir, "vectors"), want) != 1 {
-			t.Error("the entry was lost")
-		}
-		if _, err := os.Stat(path); err == nil {
-			t.Error("its file was kept")
-		}
-	}
 }
 
 // TestMain lets the test binary act as another process, which stores entries
