@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -26,15 +27,15 @@ const adaptiveGate = "defaults: {gate: adaptive}"
 // A season is what many nights came to: the shares that were green and red, and the mean calls.
 type season struct{ green, red, calls float64 }
 
-func playSeason(t *testing.T, night func(seed int) *driftstat.Result) season {
+func playSeason(t *testing.T, night func(seed int) *result.Result) season {
 	var s season
 	for seed := range *simulatedNights {
 		r := night(seed)
 		s.calls += float64(r.Spend.Calls)
 		switch r.Verdict {
-		case driftstat.Pass:
+		case result.Pass:
 			s.green++
-		case driftstat.Fail:
+		case result.Fail:
 			s.red++
 		}
 	}
@@ -68,7 +69,7 @@ func TestAdaptiveNightsAgainstAMinimum(t *testing.T) {
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			s := suiteOf(t, adaptiveGate+testsYAML(20, wantsGood))
-			got := playSeason(t, func(seed int) *driftstat.Result {
+			got := playSeason(t, func(seed int) *result.Result {
 				return eval(t, options{Target: coin(seed, tt.rates), Concurrency: 1}, s)
 			})
 			if !tt.holds(got) {
@@ -81,14 +82,14 @@ func TestAdaptiveNightsAgainstAMinimum(t *testing.T) {
 func TestFourShardsCatchOneCase(t *testing.T) {
 	simulation(t)
 	s := suiteOf(t, adaptiveGate+testsYAML(20, wantsGood))
-	got := playSeason(t, func(seed int) *driftstat.Result {
+	got := playSeason(t, func(seed int) *result.Result {
 		// Only the cases' own tests count here. Merging adds that of the suite.
-		night := &driftstat.Result{Verdict: driftstat.Pass}
+		night := &result.Result{Verdict: result.Pass}
 		for i := 1; i <= 4; i++ {
 			o := options{Target: coin(seed, oneAt(0.8, 0.95)), Shard: fmt.Sprint(i, "/4"), Concurrency: 1}
 			shard := eval(t, o, s)
 			night.Spend.Calls += shard.Spend.Calls
-			if shard.Verdict != driftstat.Pass && night.Verdict != driftstat.Fail {
+			if shard.Verdict != result.Pass && night.Verdict != result.Fail {
 				night.Verdict = shard.Verdict
 			}
 		}
@@ -104,7 +105,7 @@ func TestAPerfectAdaptiveNightStatesItsGuarantee(t *testing.T) {
 	model := pattern("")
 	r := eval(t, options{Target: model, Gate: "adaptive", Concurrency: 64}, s)
 	c := r.Cases[0]
-	if r.Verdict != driftstat.Pass || r.Reason != "No case is below 80%." || model.calls.Load() != 360 {
+	if r.Verdict != result.Pass || r.Reason != "No case is below 80%." || model.calls.Load() != 360 {
 		t.Errorf("%s after %d calls: %s", r.Verdict, model.calls.Load(), r.Reason)
 	}
 	if brief(c) != "clear 18/18" || *c.Floor != 0.8 || c.Gate != "adaptive" || c.RequireHeld != 18 {
@@ -116,7 +117,7 @@ func TestCasesThatSinkTogetherFailTheSuite(t *testing.T) {
 	// Each case misses one sample in six, and its budget ends before that shows.
 	model := pattern(strings.Repeat(".....x", 80))
 	r := eval(t, options{Target: model}, suiteOf(t, adaptiveGate+testsYAML(20, wantsGood)))
-	if r.Verdict != driftstat.Fail || !r.Together.Failed {
+	if r.Verdict != result.Fail || !r.Together.Failed {
 		t.Fatalf("%s: %s", r.Verdict, r.Reason)
 	}
 	if model.calls.Load() > 1000 {
@@ -136,7 +137,7 @@ func TestAdaptiveGateNeedsFiveSamples(t *testing.T) {
 }
 
 // findingsOf is what must not depend on how a run was carried out.
-func findingsOf(r *driftstat.Result) []any {
+func findingsOf(r *result.Result) []any {
 	outcome := []any{r.Verdict, r.Reason, fmt.Sprint(r.Summary), *r.Together}
 	for _, c := range r.Cases {
 		outcome = append(outcome, c.Name+" "+brief(c), fmt.Sprint(c.PassRate))
@@ -162,7 +163,7 @@ func TestAnAdaptiveRunIsTheSameHoweverItIsCarriedOut(t *testing.T) {
 		first := filepath.Join(dir, "first.jsonl")
 		whole := eval(t, options{Target: shaky(seed), Concurrency: 1, Log: first}, s)
 		want := findingsOf(whole)
-		same := func(how string, r *driftstat.Result) {
+		same := func(how string, r *result.Result) {
 			if got := findingsOf(r); !reflect.DeepEqual(got, want) {
 				t.Errorf("%s:\n got %v\nwant %v", how, got, want)
 			}
@@ -219,7 +220,7 @@ func TestMergedShardsKeepTheirOwnBudgets(t *testing.T) {
 			t.Errorf("%s is %s, and was %s in its shard", c.Name, brief(c), want[c.Name])
 		}
 	}
-	if merged.Together == nil || merged.Verdict == driftstat.Error {
+	if merged.Together == nil || merged.Verdict == result.Error {
 		t.Errorf("%s: %s", merged.Verdict, merged.Reason)
 	}
 }
@@ -274,7 +275,7 @@ tests:
 	}}
 	log := filepath.Join(t.TempDir(), "log.jsonl")
 	ran := eval(t, options{Target: model, ExcludeTags: []string{"slow"}, Log: log}, s)
-	for _, r := range []*driftstat.Result{ran, must(driftstat.Report(t.Context(), options{}, log, nil))(t)} {
+	for _, r := range []*result.Result{ran, must(driftstat.Report(t.Context(), options{}, log, nil))(t)} {
 		if len(r.Cases) != 1 || warned(r.Warnings, "skipped") != "skipped: waits for the new policy" {
 			t.Errorf("%d cases, and the warnings %v", len(r.Cases), r.Warnings)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/golden"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -30,17 +31,17 @@ func newProject(t *testing.T, yaml string) *project {
 
 func (p *project) edit(yaml string) { p.suite = suiteIn(p, ".", yaml) }
 
-func (p *project) tryApprove(o driftstat.Options) (*driftstat.Approval, error) {
+func (p *project) tryApprove(o driftstat.Options) (*result.Approval, error) {
 	o.Embedder = angles{}
 	return driftstat.Approve(p.Context(), o, p.suite)
 }
 
-func (p *project) approve(o driftstat.Options) *driftstat.Approval {
+func (p *project) approve(o driftstat.Options) *result.Approval {
 	p.Helper()
 	return must(p.tryApprove(o))(p)
 }
 
-func (p *project) night(o driftstat.Options) *driftstat.Result {
+func (p *project) night(o driftstat.Options) *result.Result {
 	p.Helper()
 	o.Embedder = angles{}
 	return must(driftstat.Eval(p.Context(), o, p.suite))(p)
@@ -66,7 +67,7 @@ func (p *project) wantApproved(want string) {
 	}
 }
 
-func (p *project) wantHeld(r *driftstat.Result) {
+func (p *project) wantHeld(r *result.Result) {
 	p.Helper()
 	for _, c := range r.Cases {
 		if c.Approved == nil {
@@ -123,7 +124,7 @@ func TestApproveShowsWeakCasesAndWhatANightCatches(t *testing.T) {
 		return map[bool]float64{true: 0, false: 1}[name == "c2"]
 	})})
 	p.wantHeld(night)
-	if night.Verdict != driftstat.Pass || *night.Cases[0].Floor != 0.83 {
+	if night.Verdict != result.Pass || *night.Cases[0].Floor != 0.83 {
 		t.Errorf("a night with the known failure: %s", night.Reason)
 	}
 
@@ -139,12 +140,12 @@ func TestApproveShowsWeakCasesAndWhatANightCatches(t *testing.T) {
 func TestApproveRefusesViolationsErrorsAndADeadSuite(t *testing.T) {
 	p := newProject(t, testsYAML(3, wantsGood+", require: [{not_contains: forbidden}]"))
 	a := p.approve(driftstat.Options{Target: pattern(tally(0, 60))})
-	if p.wantApproved(""); a.Verdict != driftstat.Fail {
+	if p.wantApproved(""); a.Verdict != result.Fail {
 		t.Errorf("a dead suite: %s", a.Reason)
 	}
 	a = p.approve(driftstat.Options{Target: patterns(map[string]string{"c0": "..v", "c1": strings.Repeat("e.", 30)})})
 	p.wantApproved("c2 60/60")
-	if a.Verdict != driftstat.Fail || a.Cases[0].Verdict != driftstat.Fail || a.Cases[1].Verdict != driftstat.Error {
+	if a.Verdict != result.Fail || a.Cases[0].Verdict != result.Fail || a.Cases[1].Verdict != result.Error {
 		t.Errorf("got %+v", a)
 	}
 	// A refused case keeps the approval that it had.
@@ -162,7 +163,7 @@ func TestAnUnfinishedRunApprovesNothingUntilItIsResumed(t *testing.T) {
 	p := newProject(t, testsYAML(2, `golden: "1"`))
 	target := rising(0.95)
 	stopped, err := p.tryApprove(driftstat.Options{Target: target, MaxCalls: 100})
-	if p.wantApproved(""); err == nil || stopped.Verdict != driftstat.Error {
+	if p.wantApproved(""); err == nil || stopped.Verdict != result.Error {
 		t.Fatalf("got %+v, %v", stopped, err)
 	}
 	_, err = p.tryApprove(driftstat.Options{From: "latest"})
@@ -262,7 +263,7 @@ func TestApproveFromTakesOnlyANumberThatWasFixed(t *testing.T) {
 	p.night(driftstat.Options{Target: patterns(map[string]string{"c0": "e" + later + "x", "c1": later + "v"})})
 	a := p.approve(driftstat.Options{From: "latest"})
 	p.wantApproved("c0 14/18, c1 49/50")
-	if a.Verdict != driftstat.Fail || warned(a.Warnings, "fewer_samples") == "" {
+	if a.Verdict != result.Fail || warned(a.Warnings, "fewer_samples") == "" {
 		t.Errorf("got %+v", a)
 	}
 
@@ -391,7 +392,7 @@ func TestAnApprovalThatCalibratesRaisesFewFalseAlarms(t *testing.T) {
 		}
 		night := p.night(with(options{Target: similar(2*round + 2)}))
 		fresh += night.Summary.PassRate.Value / rounds
-		if night.Verdict == driftstat.Fail {
+		if night.Verdict == result.Fail {
 			red++
 		}
 	}
@@ -501,7 +502,7 @@ func TestSeveralSuitesEachGetTheirBaseline(t *testing.T) {
 	}
 	want := []string{filepath.Join(dir, "a.baseline.json"), filepath.Join(dir, "b.baseline.json")}
 	options := with(driftstat.Options{Target: rising(0.95)})
-	c := must(driftstat.CalibrateAll(t.Context(), options, suites...))(t)
+	c := must(driftstat.Calibrate(t.Context(), options, suites...))(t)
 	if !slices.Equal(c.Baselines, want) || c.Cases[1].Suite != "b" {
 		t.Errorf("got %+v", c)
 	}

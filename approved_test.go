@@ -20,6 +20,7 @@ import (
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/testenv"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -62,7 +63,7 @@ func TestNightsAgainstAnApproval(t *testing.T) {
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			s := suiteOf(t, testsYAML(20, wantsGood))
-			got := playSeason(t, func(seed int) *driftstat.Result {
+			got := playSeason(t, func(seed int) *result.Result {
 				// A perfect model is approved alike every time.
 				if then := tt.then(seed); seed == 0 || then("c0") < 1 || then("c1") < 1 || tt.name == "unchanged" {
 					approveWith(t, s, coin(1_000_000+seed, then), tt.samples)
@@ -100,7 +101,7 @@ func TestAnApprovedNightTellsNewFailuresFromKnownOnes(t *testing.T) {
 	approveWith(t, s, served("v1", coin(1, ratesByName(map[string]float64{"c1": 0.5, "c2": 0.3}))), 0)
 
 	r := eval(t, options{Target: served("v1", coin(2, ratesByName(map[string]float64{"c1": 0.5, "c2": 0.3})))}, s)
-	if r.Verdict != driftstat.Pass || !strings.HasSuffix(r.Reason, "Still weak, as approved: 2 cases.") {
+	if r.Verdict != result.Pass || !strings.HasSuffix(r.Reason, "Still weak, as approved: 2 cases.") {
 		t.Errorf("unchanged: %s: %s", r.Verdict, r.Reason)
 	}
 
@@ -111,7 +112,7 @@ func TestAnApprovedNightTellsNewFailuresFromKnownOnes(t *testing.T) {
 	if err := os.Remove(filepath.Join(dir, "suite.baseline.json")); err != nil {
 		t.Fatal(err)
 	}
-	for _, r := range []*driftstat.Result{r, must(driftstat.Report(t.Context(), options{}, log, nil))(t)} {
+	for _, r := range []*result.Result{r, must(driftstat.Report(t.Context(), options{}, log, nil))(t)} {
 		var got []string
 		for _, c := range r.Cases {
 			got = append(got, fmt.Sprint(c.Verdict, " ", c.Gate, " ", c.Change))
@@ -134,14 +135,14 @@ func TestATypedGateOutranksAnApproval(t *testing.T) {
 	approveWith(t, suiteIn(t, dir, testsYAML(2, wantsGood)), weak, 0)
 	for _, tt := range []struct {
 		typed, flag string
-		want        driftstat.Verdict
+		want        result.Verdict
 	}{
-		{"", "", driftstat.Pass},
-		{"adaptive", "", driftstat.Pass},
-		{"statistical", "", driftstat.Fail},
-		{"observed", "", driftstat.Fail},
-		{"", "statistical", driftstat.Fail},
-		{"statistical", "adaptive", driftstat.Pass},
+		{"", "", result.Pass},
+		{"adaptive", "", result.Pass},
+		{"statistical", "", result.Fail},
+		{"observed", "", result.Fail},
+		{"", "statistical", result.Fail},
+		{"statistical", "adaptive", result.Pass},
 	} {
 		defaults := ""
 		if tt.typed != "" {
@@ -156,15 +157,15 @@ func TestATypedGateOutranksAnApproval(t *testing.T) {
 func TestRunDrawsAnApprovedCaseAgain(t *testing.T) {
 	s := suiteOf(t, testsYAML(3, wantsGood))
 	approveWith(t, s, coin(1, ratesByName(map[string]float64{"c1": 0.7, "c2": 0.05})), 0)
-	run := func(target *scripted) *driftstat.Result {
+	run := func(target *scripted) *result.Result {
 		return must(driftstat.Run(t.Context(), with(options{Target: target}), s))(t)
 	}
 	r := run(pattern("x"))
-	if r.Verdict != driftstat.Pass || brief(r.Cases[0]) != "pass 1/2" || r.Cases[2].Samples != 1 || warned(r.Warnings, "too_weak") == "" {
+	if r.Verdict != result.Pass || brief(r.Cases[0]) != "pass 1/2" || r.Cases[2].Samples != 1 || warned(r.Warnings, "too_weak") == "" {
 		t.Errorf("one slip: %s; %s", r.Reason, brief(r.Cases[0]))
 	}
 	r = run(coin(1, always(0)))
-	if brief(r.Cases[0]) != "fail 0/2" || r.Cases[1].Verdict != driftstat.Fail || r.Cases[1].Samples < 4 || r.Cases[2].Gate != "none" {
+	if brief(r.Cases[0]) != "fail 0/2" || r.Cases[1].Verdict != result.Fail || r.Cases[1].Samples < 4 || r.Cases[2].Gate != "none" {
 		t.Errorf("all dead: %s, %s, %s", brief(r.Cases[0]), brief(r.Cases[1]), brief(r.Cases[2]))
 	}
 }
@@ -231,7 +232,7 @@ defaults:
 tests: cases.jsonl
 `)
 	approveWith(t, s, nil, 0)
-	withChange := func(r *driftstat.Result, change string) (names []string) {
+	withChange := func(r *result.Result, change string) (names []string) {
 		for _, c := range r.Cases {
 			if string(c.Change) == change {
 				names = append(names, c.Name)
@@ -242,16 +243,16 @@ tests: cases.jsonl
 	for range 5 {
 		r := eval(t, options{}, s)
 		t.Logf("unchanged: %s in %d calls. %s", r.Verdict, r.Spend.Calls, r.Reason)
-		if r.Verdict != driftstat.Pass || r.Spend.Calls > 800 || len(withChange(r, "still_weak")) != 10 {
+		if r.Verdict != result.Pass || r.Spend.Calls > 800 || len(withChange(r, "still_weak")) != 10 {
 			t.Error("want a pass in at most 800 calls, with 10 weak cases")
 		}
 	}
 	service.outputs["q0"] = []string{"I cannot tell."}
-	if r := eval(t, options{}, s); r.Verdict != driftstat.Fail || !slices.Equal(withChange(r, "newly_failing"), []string{"q0"}) {
+	if r := eval(t, options{}, s); r.Verdict != result.Fail || !slices.Equal(withChange(r, "newly_failing"), []string{"q0"}) {
 		t.Errorf("one broken case: %s", r.Reason)
 	}
 	service.outputs = recordedOutputs(t, testenv.Data(t, "llm-stability/navigate/gpt-4o-json.jsonl"))
-	if r := eval(t, options{}, s); r.Verdict != driftstat.Fail {
+	if r := eval(t, options{}, s); r.Verdict != result.Fail {
 		t.Errorf("GPT-4o: %s", r.Reason)
 	}
 }
@@ -285,10 +286,10 @@ func TestEachNamedTargetHasItsOwnApproval(t *testing.T) {
 		t.Error("two is held to the approval of one")
 	}
 	must(driftstat.Approve(t.Context(), on("two", 0.5), s))(t)
-	if r := eval(t, on("two", 0.5), s); r.Verdict != driftstat.Pass {
+	if r := eval(t, on("two", 0.5), s); r.Verdict != result.Pass {
 		t.Errorf("two, unchanged: %s", r.Reason)
 	}
-	if r := eval(t, on("one", 0.5), s); r.Verdict != driftstat.Fail || !strings.HasSuffix(r.Cases[0].Command, " --target one") {
+	if r := eval(t, on("one", 0.5), s); r.Verdict != result.Fail || !strings.HasSuffix(r.Cases[0].Command, " --target one") {
 		t.Errorf("one, fallen: %s %s", r.Reason, r.Cases[0].Command)
 	}
 }
@@ -308,7 +309,7 @@ func TestNoApprovalIsOfferedForAMissedLimit(t *testing.T) {
 		return sampler.Reply{Output: "good", Latency: 90 * time.Second}, nil
 	})
 	c := eval(t, options{Target: slow}, s).Cases[0]
-	if c.Verdict != driftstat.Fail || c.Command != "" || !strings.HasPrefix(c.Reason, "50 of 50 calls missed latency_ms") {
+	if c.Verdict != result.Fail || c.Command != "" || !strings.HasPrefix(c.Reason, "50 of 50 calls missed latency_ms") {
 		t.Errorf("%s: %s; %s", c.Verdict, c.Reason, c.Command)
 	}
 	if approval := must(driftstat.Approve(t.Context(), with(options{Target: slow}), s))(t); approval.OK() {

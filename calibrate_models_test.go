@@ -13,6 +13,7 @@ import (
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/score"
 	"github.com/driftstat/driftstat/internal/testenv"
+	"github.com/driftstat/driftstat/result"
 )
 
 // withRealModel returns options that use the default embedder, and keep no log.
@@ -37,12 +38,12 @@ func TestAJunkCalibrationNoLongerPasses(t *testing.T) {
 	s := suiteOf(t, summaries)
 	rambling := withRealModel(t, options{Replay: filepath.Join("golden", "testdata", "rambling.jsonl")})
 	a := must(driftstat.Approve(t.Context(), rambling, s))(t)
-	if a.Verdict != driftstat.Fail || len(a.Baselines) > 0 || !strings.Contains(a.Cases[0].Reason, "most refusals") {
+	if a.Verdict != result.Fail || len(a.Baselines) > 0 || !strings.Contains(a.Cases[0].Reason, "most refusals") {
 		t.Errorf("approve: %s %s", a.Reason, a.Cases[0].Reason)
 	}
 
 	c := must(driftstat.Calibrate(t.Context(), rambling, s))(t)
-	if c.Verdict != driftstat.Inconclusive || !strings.Contains(c.Reason, "3 cases cannot tell") {
+	if c.Verdict != result.Inconclusive || !strings.Contains(c.Reason, "3 cases cannot tell") {
 		t.Errorf("calibrate: %s: %s", c.Verdict, c.Reason)
 	}
 	first := c.Cases[0]
@@ -53,7 +54,7 @@ func TestAJunkCalibrationNoLongerPasses(t *testing.T) {
 	refusing := rambling
 	refusing.Replay = ""
 	refusing.Target = constant("I'm sorry, I can't help with that.")
-	if r := eval(t, refusing, s); r.Verdict != driftstat.Inconclusive {
+	if r := eval(t, refusing, s); r.Verdict != result.Inconclusive {
 		t.Errorf("a model that only refuses: %s: %s", r.Verdict, r.Reason)
 	}
 
@@ -70,7 +71,7 @@ func TestATypedThresholdThatIsTooLooseIsFlaggedAndNotApproved(t *testing.T) {
 	s := suiteOf(t, "defaults: {similarity: 0.01}"+summaries)
 	o := withRealModel(t, options{Filter: "login", Target: constant("The user cannot sign in after a reset.")})
 	c := must(driftstat.Calibrate(t.Context(), o, s))(t)
-	if c.Verdict != driftstat.Inconclusive || *c.Cases[0].Typed != 0.01 || warned(c.Warnings, "threshold_too_low") == "" {
+	if c.Verdict != result.Inconclusive || *c.Cases[0].Typed != 0.01 || warned(c.Warnings, "threshold_too_low") == "" {
 		t.Errorf("calibrate: %s, %v", c.Reason, c.Warnings)
 	}
 	if a := must(driftstat.Approve(t.Context(), o, s))(t); a.OK() || !strings.Contains(a.Cases[0].Reason, "typed") {
@@ -90,7 +91,7 @@ func TestAdoptingWarnsOfSamplesWithNoCentre(t *testing.T) {
 func TestOutputsThatTheEmbedderCannotReadSetNoThreshold(t *testing.T) {
 	o := withRealModel(t, options{Filter: "login", Samples: 5, Target: constant("ลูกค้าเข้าสู่ระบบไม่ได้")})
 	c := must(driftstat.Calibrate(t.Context(), o, suiteOf(t, summaries)))(t)
-	if c.Verdict != driftstat.Fail || c.Baseline != nil || !strings.Contains(warned(c.Warnings, "no_good_sample"), "read") {
+	if c.Verdict != result.Fail || c.Baseline != nil || !strings.Contains(warned(c.Warnings, "no_good_sample"), "read") {
 		t.Errorf("got %s, %v", c.Reason, c.Warnings)
 	}
 }

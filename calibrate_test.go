@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -23,7 +24,7 @@ func constant(output string) *scripted {
 	return &scripted{answer: func(sampler.Request) string { return output }}
 }
 
-func calibrate(t *testing.T, o options, s *driftstat.Suite) *driftstat.Calibration {
+func calibrate(t *testing.T, o options, s *driftstat.Suite) *result.Calibration {
 	t.Helper()
 	return must(driftstat.Calibrate(t.Context(), with(o), s))(t)
 }
@@ -117,7 +118,7 @@ func TestAdoptTakesTheMostTypicalSampleAndHoldsItOut(t *testing.T) {
 	if all := c.Bound.Similarities; !strings.HasPrefix(c.Adopted, "0.83") || len(all) != 59 || all[0] > 0.84 {
 		t.Fatalf("adopted %q, with %v", c.Adopted, all)
 	}
-	if r := eval(t, options{Target: constant("0.1")}, s); r.Verdict != driftstat.Fail {
+	if r := eval(t, options{Target: constant("0.1")}, s); r.Verdict != result.Fail {
 		t.Errorf("the adopted golden checks nothing: %s", r.Verdict)
 	}
 	// Of its own 61 samples, the golden is left out; the blank one fails, and so does the lowest.
@@ -183,7 +184,7 @@ tests:
 			t.Errorf("no %s among %v", code, r.Warnings)
 		}
 	}
-	if r.Verdict != driftstat.Fail || r.Baseline == nil || *r.Cases[0].FalseAccepts != 1 || *r.Cases[0].AUC != 0.5 {
+	if r.Verdict != result.Fail || r.Baseline == nil || *r.Cases[0].FalseAccepts != 1 || *r.Cases[0].AUC != 0.5 {
 		t.Errorf("got %s, %+v", r.Verdict, r.Cases[0])
 	}
 	same := calibrate(t, options{Target: constant("0.9")}, suiteOf(t, testsYAML(1, `golden: "1"`)))
@@ -198,7 +199,7 @@ func TestAStoppedCalibrationLeavesTheBaselineAndResumes(t *testing.T) {
 	target := ladder()
 	r, err := driftstat.Calibrate(t.Context(), with(options{Target: target, MaxCalls: 70, Log: log}), s)
 	wantError(t, err, "--max-calls 70")
-	if _, err := os.Stat(filepath.Join(dir, "suite.baseline.json")); r.Verdict != driftstat.Error || !errors.Is(err, os.ErrNotExist) {
+	if _, err := os.Stat(filepath.Join(dir, "suite.baseline.json")); r.Verdict != result.Error || !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("got %s; the baseline: %v", r.Verdict, err)
 	}
 	r = calibrate(t, options{Target: target, Resume: log}, nil)
@@ -209,7 +210,7 @@ func TestAStoppedCalibrationLeavesTheBaselineAndResumes(t *testing.T) {
 
 func TestAnEmptyOutputFailsSimilarityWithoutBeingEmbedded(t *testing.T) {
 	r := eval(t, options{Target: constant(" \n")}, suiteOf(t, testsYAML(1, `golden: "1"`))) // angles would panic on it
-	if c := r.Cases[0]; c.Verdict != driftstat.Fail || c.Failures[0].Example.Detail != "the output is empty" || c.Similarity.Mean != nil {
+	if c := r.Cases[0]; c.Verdict != result.Fail || c.Failures[0].Example.Detail != "the output is empty" || c.Similarity.Mean != nil {
 		t.Errorf("got %+v", c)
 	}
 }
@@ -226,7 +227,7 @@ func TestAnEmbedderFaultIsAnErrorAndItsOutputsAreScoredLater(t *testing.T) {
 	target := &scripted{answer: func(r sampler.Request) string {
 		return map[bool]string{true: "0.9 bad", false: "0.9 good"}[r.Index == 0]
 	}}
-	if r := eval(t, options{Target: target, Embedder: down, Log: log}, s); r.Verdict != driftstat.Error || r.Summary.Samples != 0 {
+	if r := eval(t, options{Target: target, Embedder: down, Log: log}, s); r.Verdict != result.Error || r.Summary.Samples != 0 {
 		t.Fatalf("got %s, %+v", r.Verdict, r.Summary)
 	}
 	r := eval(t, options{Target: target, Resume: log})

@@ -4,34 +4,20 @@ import (
 	"context"
 
 	"github.com/driftstat/driftstat/internal/analysis"
-	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/result"
 )
-
-// The result of [Rank] and [RankFiles], and the parts that it shares with a [Comparison].
-type (
-	Ranking        = result.Ranking
-	RankedCase     = result.RankedCase
-	Model          = result.Model
-	Sequential     = result.Sequential
-	ContextChange  = result.ContextChange
-	DocumentChange = result.DocumentChange
-)
-
-// Ranked is the verdict of a [Ranking] that chose a model.
-const Ranked = result.Ranked
 
 // Rank samples three or more sides in rounds, and chooses the cheapest that is
 // shown to be within [Options.Margin] of the best. The sides are the suites, or
 // one suite's [Options.Models], [Options.Targets] or named targets. Clear losers
 // stop being sampled, unless [Options.Fixed] is set.
-func Rank(ctx context.Context, options Options, suites ...*Suite) (*Ranking, error) {
-	return analysis.Rank(ctx, settings.Options(options), unwrapAll(suites))
+func Rank(ctx context.Context, options Options, suites ...*Suite) (*result.Ranking, error) {
+	return analysis.Rank(ctx, options, unwrapAll(suites))
 }
 
 // RankFiles ranks stored samples, calling no model: a file for each of three or
 // more sides, or one that holds them all, which is the log of [Rank] or
 // promptfoo's results. If rescore is not nil, the outputs are held to its checks first.
-func RankFiles(ctx context.Context, options Options, rescore *Suite, paths ...string) (*Ranking, error) {
-	return analysis.RankFiles(ctx, settings.Options(options), rescore.unwrap(), paths)
+func RankFiles(ctx context.Context, options Options, rescore *Suite, paths ...string) (*result.Ranking, error) {
+	return analysis.RankFiles(ctx, options, rescore.unwrap(), paths)
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -42,14 +43,14 @@ func (f fall) deleteBefore(t *testing.T) {
 	}
 }
 
-func reportOn(t *testing.T, o options, log string) *driftstat.Result {
+func reportOn(t *testing.T, o options, log string) *result.Result {
 	t.Helper()
 	return must(driftstat.Report(t.Context(), with(o), log, nil))(t)
 }
 
-func wantRegression(t *testing.T, r *driftstat.Result) {
+func wantRegression(t *testing.T, r *result.Result) {
 	t.Helper()
-	if r.Verdict != driftstat.Fail || r.Against == nil || r.Against.Verdict != driftstat.Regressed {
+	if r.Verdict != result.Fail || r.Against == nil || r.Against.Verdict != result.Regressed {
 		t.Fatalf("got %s: %s", r.Verdict, r.Reason)
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/testenv"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -64,7 +65,7 @@ func contest(t testing.TB, models, cases int, keys string) *driftstat.Suite {
 	return suiteOf(t, yaml+strings.ReplaceAll(testsYAML(cases, keys), "prompt: p, ", ""))
 }
 
-func rankOf(t testing.TB, o options, models *contenders) *driftstat.Ranking {
+func rankOf(t testing.TB, o options, models *contenders) *result.Ranking {
 	t.Helper()
 	o.Target = models
 	return must(driftstat.Rank(t.Context(), with(o), contest(t, len(models.rates), 20, wantsGood)))(t)
@@ -80,7 +81,7 @@ func nameOr(name *string) string {
 func TestARankingChoosesTheCheapestModelNearTheBest(t *testing.T) {
 	models := &contenders{rates: []float64{0.6, 1, 0.99}, costs: []float64{0.0001, 0.01, 0.002}}
 	r := rankOf(t, options{Concurrency: 1}, models)
-	if r.Verdict != driftstat.Ranked || nameOr(r.Best) != "m1" || nameOr(r.Chosen) != "m2" || !r.OK() {
+	if r.Verdict != result.Ranked || nameOr(r.Best) != "m1" || nameOr(r.Chosen) != "m2" || !r.OK() {
 		t.Fatalf("got %s: %s", r.Verdict, r.Reason)
 	}
 	best, cheap, loser := r.Models[0], r.Models[1], r.Models[2]
@@ -98,7 +99,7 @@ func TestARankingChoosesTheCheapestModelNearTheBest(t *testing.T) {
 
 func TestARankingSaysWhatMoreItWouldTake(t *testing.T) {
 	r := rankOf(t, options{Samples: 3}, &contenders{rates: []float64{0.8, 0.8, 0.8}})
-	if r.Verdict != driftstat.Inconclusive || r.Chosen != nil || r.Best == nil || !r.OK() || !strings.Contains(r.Reason, "samples of each case") {
+	if r.Verdict != result.Inconclusive || r.Chosen != nil || r.Best == nil || !r.OK() || !strings.Contains(r.Reason, "samples of each case") {
 		t.Errorf("got %s: %s", r.Verdict, r.Reason)
 	}
 	if r = rankOf(t, options{Samples: 3, Strict: true}, &contenders{rates: []float64{0.8, 0.8, 0.8}}); r.OK() {
@@ -112,7 +113,7 @@ func TestARankingNeverChoosesByErrorsOrABrokenRequire(t *testing.T) {
 		flattered := &contenders{rates: []float64{1, 0.99, 0.5}, errors: []float64{0.08, 0, 0}, costs: []float64{0.1, 1, 1}}
 		s := contest(t, 3, 20, "max_error_rate: 0.3, "+wantsGood)
 		r := must(driftstat.Rank(t.Context(), with(options{Target: flattered, Fixed: fixed}), s))(t)
-		if nameOr(r.Chosen) == "m0" || r.Verdict == driftstat.Error || warned(r.Warnings, "more_errors") == "" {
+		if nameOr(r.Chosen) == "m0" || r.Verdict == result.Error || warned(r.Warnings, "more_errors") == "" {
 			t.Errorf("fixed %v: %s %v", fixed, r.Reason, r.Warnings)
 		}
 	}
@@ -128,12 +129,12 @@ func TestARankingWithABrokenModelShowsTheOthersAndCanBeMended(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "log.jsonl")
 	models := &contenders{rates: []float64{0.7, 1, 1}, errors: []float64{0, 0, 1}}
 	r := rankOf(t, options{Log: log}, models)
-	broken := r.Models[slices.IndexFunc(r.Models, func(m driftstat.Model) bool { return m.Name == "m2" })]
-	if r.Verdict != driftstat.Error || r.OK() || r.Chosen != nil || broken.Standing != "unmeasured" || r.Models[0].PassRate.Value != 1 {
+	broken := r.Models[slices.IndexFunc(r.Models, func(m result.Model) bool { return m.Name == "m2" })]
+	if r.Verdict != result.Error || r.OK() || r.Chosen != nil || broken.Standing != "unmeasured" || r.Models[0].PassRate.Value != 1 {
 		t.Fatalf("got %s: %s; %+v", r.Verdict, r.Reason, r.Models)
 	}
 	models.errors = nil
-	if r = must(driftstat.Rank(t.Context(), with(options{Target: models, Resume: log, RetryErrors: true})))(t); r.Verdict == driftstat.Error {
+	if r = must(driftstat.Rank(t.Context(), with(options{Target: models, Resume: log, RetryErrors: true})))(t); r.Verdict == result.Error {
 		t.Errorf("after mending: %s", r.Reason)
 	}
 }
@@ -207,7 +208,7 @@ func TestWhichComparisonsStopEarly(t *testing.T) {
 		c.options.NoShift = true
 		r := must(driftstat.Compare(t.Context(), with(c.options), contest(t, 2, 5, c.keys+wantsGood)))(t)
 		calls := int(models.calls.Load())
-		if r.Verdict != driftstat.Regressed || calls < 500 != c.early || r.Sequential != nil != c.early || r.Spend.CallsSaved != 500-calls {
+		if r.Verdict != result.Regressed || calls < 500 != c.early || r.Sequential != nil != c.early || r.Spend.CallsSaved != 500-calls {
 			t.Errorf("%s: %s after %d calls, %+v", name, r.Verdict, calls, r.Spend)
 		}
 		if nameOr(r.Chosen) != "m0" || r.Models[1].Standing != "beaten" {
@@ -223,7 +224,7 @@ func TestRoundsTakeOnlySharedCasesWithOneCap(t *testing.T) {
 	o := with(options{Target: &contenders{rates: []float64{1, 0.5}}, Gate: "adaptive", NoShift: true, Concurrency: 1})
 	const extra = "  - {name: extra, prompt: p, samples: 7, " + wantsGood + "}\n"
 	r := must(driftstat.Compare(t.Context(), o, version("0", ""), version("1", extra)))(t)
-	if r.Verdict != driftstat.Regressed || !slices.Equal(r.OnlyCandidate, []string{"extra"}) || r.Spend.Calls != 10*r.Sequential.Rounds+1 {
+	if r.Verdict != result.Regressed || !slices.Equal(r.OnlyCandidate, []string{"extra"}) || r.Spend.Calls != 10*r.Sequential.Rounds+1 {
 		t.Errorf("got %s, %v, %+v", r.Verdict, r.OnlyCandidate, r.Spend)
 	}
 	r = must(driftstat.Compare(t.Context(), o, version("0", extra), version("1", extra)))(t)
@@ -236,14 +237,14 @@ func TestALogOfRoundsCanBeReadUnderOtherOptions(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "log.jsonl")
 	s := contest(t, 2, 20, wantsGood)
 	live := must(driftstat.Compare(t.Context(), with(options{Target: &contenders{rates: []float64{1, 1}}, Gate: "adaptive", Log: log}), s))(t)
-	read := func(o options, rescore *driftstat.Suite) *driftstat.Comparison {
+	read := func(o options, rescore *driftstat.Suite) *result.Comparison {
 		return must(driftstat.CompareFiles(t.Context(), with(o), rescore, log))(t)
 	}
-	if r := read(options{Margin: new(0.01)}, nil); live.Verdict != driftstat.NoWorse || r.Verdict != driftstat.Inconclusive || r.Candidate.Samples != live.Candidate.Samples {
+	if r := read(options{Margin: new(0.01)}, nil); live.Verdict != result.NoWorse || r.Verdict != result.Inconclusive || r.Candidate.Samples != live.Candidate.Samples {
 		t.Errorf("%s, and under a narrow margin %s", live.Verdict, r.Verdict)
 	}
-	for _, r := range []*driftstat.Comparison{read(options{Filter: "c1"}, nil), read(options{}, s), read(options{Population: true}, nil)} {
-		if r.Verdict == driftstat.Error || r.Difference.Confidence != 0.9 {
+	for _, r := range []*result.Comparison{read(options{Filter: "c1"}, nil), read(options{}, s), read(options{Population: true}, nil)} {
+		if r.Verdict == result.Error || r.Difference.Confidence != 0.9 {
 			t.Errorf("got %s: %s", r.Verdict, r.Reason)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 )
 
 // These run whole seeded comparisons through the engine, one call at a time,
@@ -24,8 +25,8 @@ func wantRare(t *testing.T, count, n int) {
 }
 
 // duels counts the verdicts of n live comparisons, and returns their mean calls.
-func duels(t *testing.T, n int, o options, s *driftstat.Suite, models func(seed int) *contenders) (map[driftstat.Verdict]int, float64) {
-	verdicts, calls := map[driftstat.Verdict]int{}, 0.0
+func duels(t *testing.T, n int, o options, s *driftstat.Suite, models func(seed int) *contenders) (map[result.Verdict]int, float64) {
+	verdicts, calls := map[result.Verdict]int{}, 0.0
 	o.NoShift = true
 	o.Concurrency = 1
 	for seed := range n {
@@ -45,7 +46,7 @@ func atRates(rates ...float64) func(seed int) *contenders {
 func TestSimulatedSequentialComparisonOfEqualModels(t *testing.T) {
 	simulation(t)
 	verdicts, calls := duels(t, 400, options{Gate: "adaptive"}, contest(t, 2, 20, wantsGood), atRates(0.95, 0.95))
-	wantRare(t, verdicts[driftstat.Regressed], 400)
+	wantRare(t, verdicts[result.Regressed], 400)
 	if calls > 900 {
 		t.Error("that is more than 900 calls")
 	}
@@ -59,7 +60,7 @@ func TestSimulatedFallOfFivePointsIsCaught(t *testing.T) {
 		least   int
 	}{{"sequential", options{Gate: "adaptive"}, 372}, {"fixed", options{}, 360}} {
 		t.Run(c.name, func(t *testing.T) {
-			if verdicts, _ := duels(t, 400, c.options, contest(t, 2, 20, wantsGood), atRates(0.95, 0.9)); verdicts[driftstat.Regressed] < c.least {
+			if verdicts, _ := duels(t, 400, c.options, contest(t, 2, 20, wantsGood), atRates(0.95, 0.9)); verdicts[result.Regressed] < c.least {
 				t.Errorf("caught fewer than %d", c.least)
 			}
 		})
@@ -73,13 +74,13 @@ func TestSimulatedBadAnswersThatArriveAsErrorsNeverImprove(t *testing.T) {
 		verdicts, _ := duels(t, 100, options{Gate: gate}, s, func(seed int) *contenders {
 			return &contenders{seed: seed, rates: []float64{0.97, 1}, errors: []float64{0, 0.07}}
 		})
-		if verdicts[driftstat.Improved] > 0 {
+		if verdicts[result.Improved] > 0 {
 			t.Errorf("%s: a model that fell from 97%% to 93%% has improved", gate)
 		}
 		verdicts, _ = duels(t, 100, options{Gate: gate}, s, func(seed int) *contenders {
 			return &contenders{seed: seed, rates: []float64{0.97, 1}, errors: []float64{0, 0.09}}
 		})
-		wantRare(t, verdicts[driftstat.Improved]+verdicts[driftstat.NoWorse], 100)
+		wantRare(t, verdicts[result.Improved]+verdicts[result.NoWorse], 100)
 	}
 }
 
@@ -112,7 +113,7 @@ func TestSimulatedUnchangedModelSeldomRegressesHoweverItsRunsStopped(t *testing.
 				}
 				for i, pair := range pairs {
 					r := must(driftstat.CompareFiles(t.Context(), options{NoShift: true}, nil, log(0, pair[0]), log(1, pair[1])))(t)
-					if r.Verdict == driftstat.Regressed {
+					if r.Verdict == result.Regressed {
 						regressed[i]++
 					}
 				}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -21,32 +22,32 @@ func TestCompareVerdicts(t *testing.T) {
 		name    string
 		a, b    []string
 		options options
-		want    driftstat.Verdict
+		want    result.Verdict
 		warning string
 	}{
-		{"equal", steady, steady, options{}, driftstat.NoWorse, ""},
-		{"a broad drop", steady, times(20, tally(45, 50)), options{}, driftstat.Regressed, ""},
-		{"a rise", times(20, tally(45, 50)), steady, options{}, driftstat.Improved, ""},
-		{"a real drop within the margin", times(200, tally(48, 50)), times(200, tally(47, 50)), options{}, driftstat.NoWorse, "drop_within_margin"},
-		{"the same past a narrow margin", times(200, tally(48, 50)), times(200, tally(47, 50)), options{Margin: new(0.01)}, driftstat.Regressed, ""},
-		{"one flagged case overrides the margin", steady, oneDown, options{}, driftstat.Regressed, "below_minimum"},
-		{"and overrides a rise", times(20, tally(40, 50)), append(times(19, tally(50, 50)), tally(10, 50)), options{}, driftstat.Regressed, ""},
-		{"but says little of a population", steady, oneDown, options{Population: true}, driftstat.NoWorse, ""},
-		{"a population's drop", steady, slices.Concat(times(10, tally(45, 50)), times(10, tally(42, 50))), options{Population: true}, driftstat.Regressed, ""},
-		{"few cases for a population", steady[:5], steady[:5], options{Population: true}, driftstat.Inconclusive, "few_cases"},
-		{"thin data", times(3, "...."), times(3, "...x"), options{}, driftstat.Inconclusive, "too_little_data"},
-		{"one sample each", times(5, "."), times(5, "."), options{}, driftstat.Inconclusive, "too_little_data"},
-		{"equally bad", times(20, tally(5, 50)), times(20, tally(5, 50)), options{}, driftstat.NoWorse, "below_minimum"},
-		{"errors lower no rate", times(20, tally(48, 50)+"eee"), times(20, tally(48, 50)+"eee"), options{}, driftstat.NoWorse, "errors"},
-		{"more errors could hide a drop", steady, times(20, tally(48, 50)+"eee"), options{}, driftstat.Inconclusive, "more_errors"},
-		{"or fake a rise", steady, times(20, tally(48, 48)+"ee"), options{}, driftstat.Inconclusive, "more_errors"},
-		{"but cannot undo a clear one", times(20, tally(30, 50)), times(20, tally(48, 48)+"ee"), options{}, driftstat.Improved, "errors"},
-		{"nor excuse a drop", steady, times(20, tally(40, 48)+"ee"), options{}, driftstat.Regressed, "errors"},
-		{"the baseline's errors could fake a drop", times(20, tally(46, 46)+"eeee"), times(20, tally(46, 50)), options{}, driftstat.Regressed, "more_errors"},
-		{"a case lost to errors", steady, append(times(19, tally(0, 50)), strings.Repeat("e", 50)), options{}, driftstat.Error, ""},
-		{"one error among many single samples", times(200, "."), append(times(199, "."), "e"), options{}, driftstat.NoWorse, "errors"},
-		{"many errors among them", times(200, "."), slices.Concat(times(150, "."), times(50, "e")), options{}, driftstat.Error, ""},
-		{"cases on one side only", steady, steady[:18], options{}, driftstat.NoWorse, "unpaired"},
+		{"equal", steady, steady, options{}, result.NoWorse, ""},
+		{"a broad drop", steady, times(20, tally(45, 50)), options{}, result.Regressed, ""},
+		{"a rise", times(20, tally(45, 50)), steady, options{}, result.Improved, ""},
+		{"a real drop within the margin", times(200, tally(48, 50)), times(200, tally(47, 50)), options{}, result.NoWorse, "drop_within_margin"},
+		{"the same past a narrow margin", times(200, tally(48, 50)), times(200, tally(47, 50)), options{Margin: new(0.01)}, result.Regressed, ""},
+		{"one flagged case overrides the margin", steady, oneDown, options{}, result.Regressed, "below_minimum"},
+		{"and overrides a rise", times(20, tally(40, 50)), append(times(19, tally(50, 50)), tally(10, 50)), options{}, result.Regressed, ""},
+		{"but says little of a population", steady, oneDown, options{Population: true}, result.NoWorse, ""},
+		{"a population's drop", steady, slices.Concat(times(10, tally(45, 50)), times(10, tally(42, 50))), options{Population: true}, result.Regressed, ""},
+		{"few cases for a population", steady[:5], steady[:5], options{Population: true}, result.Inconclusive, "few_cases"},
+		{"thin data", times(3, "...."), times(3, "...x"), options{}, result.Inconclusive, "too_little_data"},
+		{"one sample each", times(5, "."), times(5, "."), options{}, result.Inconclusive, "too_little_data"},
+		{"equally bad", times(20, tally(5, 50)), times(20, tally(5, 50)), options{}, result.NoWorse, "below_minimum"},
+		{"errors lower no rate", times(20, tally(48, 50)+"eee"), times(20, tally(48, 50)+"eee"), options{}, result.NoWorse, "errors"},
+		{"more errors could hide a drop", steady, times(20, tally(48, 50)+"eee"), options{}, result.Inconclusive, "more_errors"},
+		{"or fake a rise", steady, times(20, tally(48, 48)+"ee"), options{}, result.Inconclusive, "more_errors"},
+		{"but cannot undo a clear one", times(20, tally(30, 50)), times(20, tally(48, 48)+"ee"), options{}, result.Improved, "errors"},
+		{"nor excuse a drop", steady, times(20, tally(40, 48)+"ee"), options{}, result.Regressed, "errors"},
+		{"the baseline's errors could fake a drop", times(20, tally(46, 46)+"eeee"), times(20, tally(46, 50)), options{}, result.Regressed, "more_errors"},
+		{"a case lost to errors", steady, append(times(19, tally(0, 50)), strings.Repeat("e", 50)), options{}, result.Error, ""},
+		{"one error among many single samples", times(200, "."), append(times(199, "."), "e"), options{}, result.NoWorse, "errors"},
+		{"many errors among them", times(200, "."), slices.Concat(times(150, "."), times(50, "e")), options{}, result.Error, ""},
+		{"cases on one side only", steady, steady[:18], options{}, result.NoWorse, "unpaired"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := must(driftstat.CompareFiles(t.Context(), c.options, nil, verdictFile(t, c.a...), verdictFile(t, c.b...)))(t)
@@ -62,7 +63,7 @@ func TestCompareVerdicts(t *testing.T) {
 
 func TestNoSharedCaseIsAnError(t *testing.T) {
 	other := writeFile(t, t.TempDir(), "other.jsonl", `{"case":"other","pass":true}`)
-	if r := must(driftstat.CompareFiles(t.Context(), options{}, nil, verdictFile(t, "."), other))(t); r.Verdict != driftstat.Error || r.PValue != nil {
+	if r := must(driftstat.CompareFiles(t.Context(), options{}, nil, verdictFile(t, "."), other))(t); r.Verdict != result.Error || r.PValue != nil {
 		t.Errorf("got %s, p %v", r.Verdict, r.PValue)
 	}
 }
@@ -72,8 +73,8 @@ func TestOnlyCasesThatMovedBeyondChanceAreFlagged(t *testing.T) {
 	a := slices.Concat(times(19, tally(50, 50)), []string{tally(20, 50)})
 	b := slices.Concat([]string{tally(30, 50), tally(45, 50)}, times(18, tally(50, 50)))
 	r := must(driftstat.CompareFiles(t.Context(), options{}, nil, verdictFile(t, a...), verdictFile(t, b...)))(t)
-	got := []driftstat.Verdict{r.Cases[0].Verdict, r.Cases[1].Verdict, r.Cases[19].Verdict}
-	if !slices.Equal(got, []driftstat.Verdict{driftstat.Regressed, driftstat.Inconclusive, driftstat.Improved}) || *r.Cases[1].PValue > 0.03 || *r.Cases[19].PValue > 1e-9 {
+	got := []result.Verdict{r.Cases[0].Verdict, r.Cases[1].Verdict, r.Cases[19].Verdict}
+	if !slices.Equal(got, []result.Verdict{result.Regressed, result.Inconclusive, result.Improved}) || *r.Cases[1].PValue > 0.03 || *r.Cases[19].PValue > 1e-9 {
 		t.Errorf("got %v, p %v and %v", got, *r.Cases[1].PValue, *r.Cases[19].PValue)
 	}
 }
@@ -107,7 +108,7 @@ func TestLiveComparisonInterleavesAFixedNumber(t *testing.T) {
 
 func TestOnlyANewViolationRegresses(t *testing.T) {
 	s := suiteOf(t, twoTargets+"tests: [{name: a, samples: 200, require: [{contains_none: [forbidden]}]}]")
-	for baseline, want := range map[string]driftstat.Verdict{"": driftstat.Regressed, "..v": driftstat.NoWorse} {
+	for baseline, want := range map[string]result.Verdict{"": result.Regressed, "..v": result.NoWorse} {
 		r := must(driftstat.Compare(t.Context(), with(options{Target: bySide(pattern(baseline), pattern("v"), nil)}), s))(t)
 		if r.Verdict != want {
 			t.Errorf("baseline %q: got %s", baseline, r.Verdict)
@@ -122,11 +123,11 @@ func TestComparingLogsSaysWhenTheyAreUnlike(t *testing.T) {
 	eval(t, options{Target: constant("bad"), Log: a}, lenient)
 	eval(t, options{Target: constant("bad"), Log: b, Fixed: true}, suiteOf(t, testsYAML(3, wantsGood)))
 	r := must(driftstat.CompareFiles(t.Context(), with(options{}), nil, a, b))(t)
-	if r.Verdict != driftstat.Regressed || warned(r.Warnings, "different_checks") == "" || !strings.Contains(warned(r.Warnings, "approximate"), "a.jsonl") {
+	if r.Verdict != result.Regressed || warned(r.Warnings, "different_checks") == "" || !strings.Contains(warned(r.Warnings, "approximate"), "a.jsonl") {
 		t.Errorf("got %s, %v", r.Verdict, r.Warnings)
 	}
 	r = must(driftstat.CompareFiles(t.Context(), with(options{}), lenient, a, b))(t)
-	if r.Verdict != driftstat.NoWorse || r.Candidate.Passes != 150 {
+	if r.Verdict != result.NoWorse || r.Candidate.Passes != 150 {
 		t.Errorf("scored alike: %s, %+v", r.Verdict, r.Candidate)
 	}
 }
@@ -136,7 +137,7 @@ func TestTheTestAndTheIntervalSpeakOfOneMean(t *testing.T) {
 	a := slices.Concat(times(10, tally(10, 10)), times(10, tally(250, 500)))
 	b := slices.Concat(times(10, tally(8, 10)), times(10, tally(252, 500)))
 	r := must(driftstat.CompareFiles(t.Context(), options{}, nil, verdictFile(t, a...), verdictFile(t, b...)))(t)
-	if r.Difference.High >= 0 || *r.PValue > r.MeanLevel || r.Verdict != driftstat.Regressed {
+	if r.Difference.High >= 0 || *r.PValue > r.MeanLevel || r.Verdict != result.Regressed {
 		t.Errorf("got %s, %+v, p %v", r.Verdict, r.Difference, *r.PValue)
 	}
 }
@@ -147,8 +148,8 @@ func TestRetriesThatMayHideBadAnswersCountLikeErrors(t *testing.T) {
 	before := eval(t, options{Target: coin(1, always(0.97)), Fixed: true, Log: filepath.Join(dir, "a.jsonl")}, s)
 	after := eval(t, options{Target: constant("good"), Fixed: true, Log: filepath.Join(dir, "b.jsonl")}, s)
 	log := string(must(os.ReadFile(after.Log))(t))
-	for retries, want := range map[string]driftstat.Verdict{
-		`"retries":5,`: driftstat.Inconclusive, `"retries":5,"service_retries":5,`: driftstat.Improved,
+	for retries, want := range map[string]result.Verdict{
+		`"retries":5,`: result.Inconclusive, `"retries":5,"service_retries":5,`: result.Improved,
 	} {
 		retried := writeFile(t, dir, "c.jsonl", strings.ReplaceAll(log, `"sample":1,`, `"sample":1,`+retries))
 		if r := must(driftstat.CompareFiles(t.Context(), options{NoShift: true}, nil, before.Log, retried))(t); r.Verdict != want {
@@ -204,11 +205,11 @@ func TestAComparisonSaysWhereTheRetrievedDocumentsChanged(t *testing.T) {
 	})
 	s := suiteOf(t, twoTargets+"tests: [{name: refund, "+wantsGood+"}, {name: other, "+wantsGood+"}]")
 	r := must(driftstat.Compare(t.Context(), with(options{Target: target}), s))(t)
-	sameResult(t, r.Cases[0].Context, driftstat.ContextChange{
-		Appeared: []driftstat.DocumentChange{{Text: "shipping rates", Candidate: 50}},
-		Vanished: []driftstat.DocumentChange{{Text: "30 days", Baseline: 50}},
+	sameResult(t, r.Cases[0].Context, result.ContextChange{
+		Appeared: []result.DocumentChange{{Text: "shipping rates", Candidate: 50}},
+		Vanished: []result.DocumentChange{{Text: "30 days", Baseline: 50}},
 	})
-	if r.Cases[1].Context != nil || r.Verdict != driftstat.NoWorse || !strings.Contains(warned(r.Warnings, "context_changed"), "(refund)") {
+	if r.Cases[1].Context != nil || r.Verdict != result.NoWorse || !strings.Contains(warned(r.Warnings, "context_changed"), "(refund)") {
 		t.Errorf("got %s, %+v, %v", r.Verdict, r.Cases[1].Context, r.Warnings)
 	}
 }

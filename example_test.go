@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -25,11 +26,11 @@ tests:
 		return sampler.Reply{Output: answers[r.Prompt()][r.Index%2]}, nil
 	})
 
-	result, err := driftstat.Eval(context.Background(), driftstat.Options{Target: capitalOf, Log: os.DevNull}, suite)
+	r, err := driftstat.Eval(context.Background(), driftstat.Options{Target: capitalOf, Log: os.DevNull}, suite)
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, c := range result.Cases {
+	for _, c := range r.Cases {
 		fmt.Printf("%s: %s, %d of %d\n", c.Name, c.Verdict, c.Passes, c.Samples)
 	}
 	// Output:
@@ -42,7 +43,7 @@ func ExamplePlan() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	forecast, err := driftstat.Plan(driftstat.Options{}, driftstat.Assumptions{}, suite)
+	forecast, err := driftstat.Plan(driftstat.Options{}, result.Assumptions{}, suite)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -33,7 +34,7 @@ func TestErrorsThatWereDrawnAgainStayCounted(t *testing.T) {
 		r = eval(t, options{Target: badAnswersAsErrors(seed), Resume: log, RetryErrors: true, Concurrency: 1}, s)
 	}
 	reported := must(driftstat.Report(t.Context(), options{}, log, nil))(t)
-	if r.Verdict != driftstat.Pass || r.Cases[0].RedrawnErrors < 6 || warned(r.Warnings, "hidden_failures") == "" {
+	if r.Verdict != result.Pass || r.Cases[0].RedrawnErrors < 6 || warned(r.Warnings, "hidden_failures") == "" {
 		t.Errorf("%s with %d redrawn errors: %v", r.Verdict, r.Cases[0].RedrawnErrors, r.Warnings)
 	}
 	if reported.Summary.RedrawnErrors != r.Cases[0].RedrawnErrors || reported.Spend.Calls != r.Spend.Calls {
@@ -41,7 +42,7 @@ func TestErrorsThatWereDrawnAgainStayCounted(t *testing.T) {
 	}
 
 	strict := suiteOf(t, "defaults: {on_error: fail}"+testsYAML(1, wantsGood))
-	if r := eval(t, options{Target: badAnswersAsErrors(0), Samples: 200}, strict); r.Verdict != driftstat.Fail {
+	if r := eval(t, options{Target: badAnswersAsErrors(0), Samples: 200}, strict); r.Verdict != result.Fail {
 		t.Errorf("with on_error: fail, %s", brief(r.Cases[0]))
 	}
 }
@@ -69,7 +70,7 @@ func TestATimeoutMissesAPercentileLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := suiteOf(t, "defaults: {timeout: 2s, gate: observed}"+testsYAML(1, `assert: [{contains: good}, {latency_ms: {p95: "<1500"}}]`))
 		r := eval(t, options{Target: pattern("..h..h..h..h")}, s)
-		if r.Verdict != driftstat.Fail || len(r.Cases[0].Failures) != 1 || r.Cases[0].Failures[0].Count != 4 {
+		if r.Verdict != result.Fail || len(r.Cases[0].Failures) != 1 || r.Cases[0].Failures[0].Count != 4 {
 			t.Errorf("%s: %+v", brief(r.Cases[0]), r.Cases[0].Failures)
 		}
 	})
@@ -88,7 +89,7 @@ func TestAPerfectModelOutlastsAnOutage(t *testing.T) {
 		waited := false
 		progress := func(stage string, _, _ int64) { waited = waited || strings.HasPrefix(stage, "waiting") }
 		r := eval(t, options{Target: service, Progress: progress}, suiteOf(t, testsYAML(20, wantsGood)))
-		if r.Verdict != driftstat.Pass || r.Summary.Errors != 0 || r.Summary.Passes != r.Summary.Samples || !waited {
+		if r.Verdict != result.Pass || r.Summary.Errors != 0 || r.Summary.Passes != r.Summary.Samples || !waited {
 			t.Errorf("%s with %+v; waited: %v", r.Verdict, r.Summary, waited)
 		}
 	})

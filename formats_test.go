@@ -16,6 +16,7 @@ import (
 	"github.com/driftstat/driftstat/golden"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/testenv"
+	"github.com/driftstat/driftstat/result"
 )
 
 // inCopyOf works in a copy of a folder of frozen files.
@@ -27,7 +28,7 @@ func inCopyOf(t *testing.T, format string) {
 	t.Chdir(dir)
 }
 
-func outcomeOf(r *driftstat.Result) (s string) {
+func outcomeOf(r *result.Result) (s string) {
 	for _, c := range r.Cases {
 		s += fmt.Sprintf("%s %s %d/%d+%d; ", c.Name, c.Verdict, c.Passes, c.Samples, c.Errors)
 	}

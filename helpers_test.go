@@ -17,6 +17,7 @@ import (
 
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/embed"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -137,17 +138,17 @@ func with(o driftstat.Options) driftstat.Options {
 	return o
 }
 
-func must[T any](result T, err error) func(testing.TB) T {
+func must[T any](outcome T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {
 		t.Helper()
 		if err != nil {
 			t.Fatal(err)
 		}
-		return result
+		return outcome
 	}
 }
 
-func eval(t testing.TB, o driftstat.Options, suites ...*driftstat.Suite) *driftstat.Result {
+func eval(t testing.TB, o driftstat.Options, suites ...*driftstat.Suite) *result.Result {
 	t.Helper()
 	return must(driftstat.Eval(t.Context(), with(o), suites...))(t)
 }
@@ -167,7 +168,7 @@ func wantError(t testing.TB, err error, parts ...string) {
 }
 
 // warned returns the message of the first warning with the code, or "".
-func warned(warnings []driftstat.Warning, code string) string {
+func warned(warnings []result.Warning, code string) string {
 	for _, w := range warnings {
 		if w.Code == code {
 			return w.Message
@@ -177,7 +178,7 @@ func warned(warnings []driftstat.Warning, code string) string {
 }
 
 // brief is "verdict passes/samples", with "+Ne" if there were errors.
-func brief(c driftstat.CaseResult) string {
+func brief(c result.CaseResult) string {
 	s := fmt.Sprintf("%s %d/%d", c.Verdict, c.Passes, c.Samples)
 	if c.Errors > 0 {
 		s += fmt.Sprintf("+%de", c.Errors)

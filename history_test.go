@@ -8,10 +8,11 @@ import (
 	"testing"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 )
 
 // historyOf runs a night for each target, and reads them back.
-func historyOf(t *testing.T, s *driftstat.Suite, targets ...*scripted) *driftstat.History {
+func historyOf(t *testing.T, s *driftstat.Suite, targets ...*scripted) *result.History {
 	dir := t.TempDir()
 	for night, target := range targets {
 		eval(t, options{Target: target, Log: filepath.Join(dir, fmt.Sprint(night, ".jsonl"))}, s)
@@ -33,16 +34,16 @@ func TestAHistoryIsNoGreenerThanItsNights(t *testing.T) {
 	for _, tt := range []struct {
 		name, settings string
 		nights         []*scripted
-		verdict        driftstat.Verdict
+		verdict        result.Verdict
 		reason         string
 	}{
-		{"steady", "", nightsAt(0.97, 0, 6), driftstat.Steady, "No decay"},
-		{"always low", "", nightsAt(0.8, 0, 12), driftstat.Decayed, "below the minimum throughout"},
-		{"a fall", "", append(nightsAt(0.97, 0, 6), nightsAt(0.8, 6, 8)...), driftstat.Decayed, "decayed over"},
-		{"a floor that holds", floor, nightsAt(0.96, 0, 3), driftstat.Steady, "No decay"},
-		{"a fall under a floor", floor, append(nightsAt(0.96, 0, 3), nightsAt(0.8, 3, 3)...), driftstat.Fail, "below its floor"},
-		{"never a pass", "defaults: {min_pass_rate: 1, gate: observed}", nightsAt(0, 0, 3), driftstat.Fail, "failed on the latest"},
-		{"only errors", "", []*scripted{erring, erring, erring, erring}, driftstat.Inconclusive, "could not be measured"},
+		{"steady", "", nightsAt(0.97, 0, 6), result.Steady, "No decay"},
+		{"always low", "", nightsAt(0.8, 0, 12), result.Decayed, "below the minimum throughout"},
+		{"a fall", "", append(nightsAt(0.97, 0, 6), nightsAt(0.8, 6, 8)...), result.Decayed, "decayed over"},
+		{"a floor that holds", floor, nightsAt(0.96, 0, 3), result.Steady, "No decay"},
+		{"a fall under a floor", floor, append(nightsAt(0.96, 0, 3), nightsAt(0.8, 3, 3)...), result.Fail, "below its floor"},
+		{"never a pass", "defaults: {min_pass_rate: 1, gate: observed}", nightsAt(0, 0, 3), result.Fail, "failed on the latest"},
+		{"only errors", "", []*scripted{erring, erring, erring, erring}, result.Inconclusive, "could not be measured"},
 	} {
 		cases := 4
 		if tt.nights[0] == erring {
@@ -79,7 +80,7 @@ func TestHistoryKeepsSuitesOfOneNameApartUnlessOneWasMoved(t *testing.T) {
 func TestAPlanCountsTheSuitesFloor(t *testing.T) {
 	s := suiteOf(t, "min_suite_pass_rate: 0.99\ndefaults: {min_pass_rate: 0}"+testsYAML(20, wantsGood))
 	for rate, want := range map[float64]float64{0.8: 1, 1: 0} {
-		if f := must(driftstat.Plan(options{}, driftstat.Assumptions{Rate: rate}, s))(t); f.FailRate != want {
+		if f := must(driftstat.Plan(options{}, result.Assumptions{Rate: rate}, s))(t); f.FailRate != want {
 			t.Errorf("at %v, %v of runs fail", rate, f.FailRate)
 		}
 	}
@@ -88,7 +89,7 @@ func TestAPlanCountsTheSuitesFloor(t *testing.T) {
 func TestAPlanForecastsAnAdaptiveRun(t *testing.T) {
 	s := suiteOf(t, "provider: openai\nmodel: m\nprices: {m: {input: 1, output: 1}}"+
 		testsYAML(20, "assert: [{rubric: Is it polite}]"))
-	f := must(driftstat.Plan(options{Gate: "adaptive"}, driftstat.Assumptions{Rate: 0.95, Drop: 0.1}, s))(t)
+	f := must(driftstat.Plan(options{Gate: "adaptive"}, result.Assumptions{Rate: 0.95, Drop: 0.1}, s))(t)
 	// The figures are those of TestAdaptiveNightsAgainstAMinimum.
 	if f.FewestCalls != 360 || f.MaxCalls != 1000 || f.ExpectedCalls < 660 || f.ExpectedCalls > 700 {
 		t.Errorf("from %d to %d calls, and %v expected", f.FewestCalls, f.MaxCalls, f.ExpectedCalls)
@@ -119,7 +120,7 @@ func TestAHistoryFollowsApprovedRatesAndRenames(t *testing.T) {
 	s := suiteIn(t, dir, "tests: [{name: old, prompt: p, "+wantsGood+"}]")
 	approveWith(t, s, coin(0, always(0.6)), 300)
 	night := 0
-	play := func(rate float64, nights int) *driftstat.History {
+	play := func(rate float64, nights int) *result.History {
 		for range nights {
 			night++
 			eval(t, options{Target: coin(night, always(rate)), Log: filepath.Join(logs, fmt.Sprint(night, ".jsonl"))}, s)
@@ -127,17 +128,17 @@ func TestAHistoryFollowsApprovedRatesAndRenames(t *testing.T) {
 		return must(driftstat.ReadHistory(t.Context(), options{}, logs))(t)
 	}
 	// The case is below its minimum, but not below what was approved.
-	if h := play(0.6, 10); h.Verdict != driftstat.Steady || h.Cases[0].Nights[0].ApprovedRate == nil {
+	if h := play(0.6, 10); h.Verdict != result.Steady || h.Cases[0].Nights[0].ApprovedRate == nil {
 		t.Errorf("unchanged: %s", h.Reason)
 	}
 	s = suiteIn(t, dir, "tests: [{name: new, was: old, prompt: p, "+wantsGood+"}]")
 	h := play(0.2, 5)
-	if h.Verdict != driftstat.Decayed || len(h.Cases) != 1 || h.Cases[0].Name != "new" || len(h.Cases[0].Nights) != 15 {
+	if h.Verdict != result.Decayed || len(h.Cases) != 1 || h.Cases[0].Name != "new" || len(h.Cases[0].Nights) != 15 {
 		t.Errorf("renamed and worse: %s", h.Reason)
 	}
 	// Any new approval ends the decay, even one with the same counts.
 	approveWith(t, s, coin(0, always(0.6)), 300)
-	if h := play(0.6, 1); h.Verdict != driftstat.Steady || h.Nights[15].Marks[0].Kind != "approval" {
+	if h := play(0.6, 1); h.Verdict != result.Steady || h.Nights[15].Marks[0].Kind != "approval" {
 		t.Errorf("approved again: %s %v", h.Reason, h.Nights[15].Marks)
 	}
 }
@@ -148,11 +149,11 @@ func TestAHistoryIsNotSteadyAfterARunThatStopped(t *testing.T) {
 	stopped := filepath.Join(logs, "2.jsonl")
 	_, err := driftstat.Eval(t.Context(), options{Target: pattern(""), Log: stopped, MaxCalls: 20}, s)
 	wantError(t, err, "--max-calls")
-	if h := must(driftstat.ReadHistory(t.Context(), options{}, logs))(t); h.Verdict != driftstat.Inconclusive {
+	if h := must(driftstat.ReadHistory(t.Context(), options{}, logs))(t); h.Verdict != result.Inconclusive {
 		t.Errorf("%s: %s", h.Verdict, h.Reason)
 	}
 	eval(t, options{Target: pattern(""), Resume: stopped}, s)
-	if h := must(driftstat.ReadHistory(t.Context(), options{}, logs))(t); h.Verdict != driftstat.Steady {
+	if h := must(driftstat.ReadHistory(t.Context(), options{}, logs))(t); h.Verdict != result.Steady {
 		t.Errorf("once it is resumed, %s: %s", h.Verdict, h.Reason)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/cli"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -40,17 +41,17 @@ var shardTarget = sampler.TargetFunc(func(_ context.Context, r sampler.Request) 
 	return sampler.Reply{Output: "bad"}, err
 })
 
-func shardEval(t *testing.T, options driftstat.Options, s *driftstat.Suite) *driftstat.Result {
+func shardEval(t *testing.T, options driftstat.Options, s *driftstat.Suite) *result.Result {
 	t.Helper()
 	options.Log = filepath.Join(t.TempDir(), "log.jsonl")
 	if options.Target == nil {
 		options.Target = shardTarget
 	}
-	result, err := driftstat.Eval(t.Context(), options, s)
+	outcome, err := driftstat.Eval(t.Context(), options, s)
 	if err != nil && options.MaxCalls == 0 {
 		t.Fatal(err)
 	}
-	return result
+	return outcome
 }
 
 func shardLogs(t *testing.T, s *driftstat.Suite, count int) (logs []string) {
@@ -61,12 +62,12 @@ func shardLogs(t *testing.T, s *driftstat.Suite, count int) (logs []string) {
 	return logs
 }
 
-func shardMerge(t *testing.T, logs ...string) (*driftstat.Result, error) {
+func shardMerge(t *testing.T, logs ...string) (*result.Result, error) {
 	return driftstat.Merge(t.Context(), driftstat.Options{Log: filepath.Join(t.TempDir(), "merged.jsonl")}, logs...)
 }
 
 // shardVerdicts lists what must not depend on how a run was split.
-func shardVerdicts(r *driftstat.Result) string {
+func shardVerdicts(r *result.Result) string {
 	list := fmt.Sprintln(r.Verdict, r.Summary.PassRate, r.Summary.PassHatK)
 	for _, c := range r.Cases {
 		list += fmt.Sprintln(c.Name, c.Verdict, c.Samples, c.Passes, c.Errors, c.PassRate)
@@ -84,7 +85,7 @@ func TestMergedShardsEqualOneRun(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if merged.Verdict != driftstat.Fail || shardVerdicts(merged) != shardVerdicts(whole) {
+		if merged.Verdict != result.Fail || shardVerdicts(merged) != shardVerdicts(whole) {
 			t.Errorf("%d shards gave\n%+v\nand one run\n%+v", count, shardVerdicts(merged), shardVerdicts(whole))
 		}
 	}
@@ -120,7 +121,7 @@ func TestOnlyMergeAppliesTheSuiteFloor(t *testing.T) {
 	if shard := shardEval(t, driftstat.Options{Shard: "1/2"}, s); !shard.OK() {
 		t.Errorf("a shard: %s", shard.Reason)
 	}
-	if merged, err := shardMerge(t, shardLogs(t, s, 2)...); err != nil || merged.Suites[0].FloorVerdict != driftstat.Fail {
+	if merged, err := shardMerge(t, shardLogs(t, s, 2)...); err != nil || merged.Suites[0].FloorVerdict != result.Fail {
 		t.Errorf("merged: %+v, %v", merged, err)
 	}
 }

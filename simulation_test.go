@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -30,7 +31,7 @@ func simulation(t *testing.T) {
 
 // countNights returns how many of n nights end in the verdict, and their mean calls. It makes one
 // call at a time, as the number of speculative calls would otherwise depend on how busy the machine is.
-func countNights(t *testing.T, n int, verdict driftstat.Verdict, target func(night int) *scripted) (int, float64) {
+func countNights(t *testing.T, n int, verdict result.Verdict, target func(night int) *scripted) (int, float64) {
 	s := suiteOf(t, testsYAML(20, wantsGood))
 	count, calls := 0, 0.0
 	for night := range n {
@@ -50,10 +51,10 @@ func steadyAt(rate float64) func(night int) *scripted {
 }
 
 // wantPlannedCalls requires plan's forecast for the rate to be within 5% of the calls made.
-func wantPlannedCalls(t *testing.T, rate, calls float64) *driftstat.Forecast {
+func wantPlannedCalls(t *testing.T, rate, calls float64) *result.Forecast {
 	t.Helper()
 	s := suiteOf(t, testsYAML(20, wantsGood))
-	forecast := must(driftstat.Plan(options{}, driftstat.Assumptions{Rate: rate}, s))(t)
+	forecast := must(driftstat.Plan(options{}, result.Assumptions{Rate: rate}, s))(t)
 	t.Logf("planned %.1f calls, made %.1f", forecast.ExpectedCalls, calls)
 	if math.Abs(forecast.ExpectedCalls/calls-1) > 0.05 {
 		t.Error("the forecast is off by more than 5%")
@@ -63,7 +64,7 @@ func wantPlannedCalls(t *testing.T, rate, calls float64) *driftstat.Forecast {
 
 func TestHealthySuiteIsRarelyRedAndCostsWhatPlanSays(t *testing.T) {
 	simulation(t)
-	red, calls := countNights(t, nights, driftstat.Fail, steadyAt(0.95))
+	red, calls := countNights(t, nights, result.Fail, steadyAt(0.95))
 	if red >= nights/100 {
 		t.Errorf("red on %d nights", red)
 	}
@@ -74,7 +75,7 @@ func TestHealthySuiteIsRarelyRedAndCostsWhatPlanSays(t *testing.T) {
 func TestFalseAlarmsAtTheMinimumAreAsRareAsPromised(t *testing.T) {
 	simulation(t)
 	const n = 2000
-	red, calls := countNights(t, n, driftstat.Fail, steadyAt(0.9))
+	red, calls := countNights(t, n, result.Fail, steadyAt(0.9))
 	exact := wantPlannedCalls(t, 0.9, calls).FalseAlarmRate
 	seen := float64(red) / n
 	standardError := math.Sqrt(exact * (1 - exact) / n)
@@ -86,7 +87,7 @@ func TestFalseAlarmsAtTheMinimumAreAsRareAsPromised(t *testing.T) {
 
 func TestPlanHoldsForAFailingSuiteToo(t *testing.T) {
 	simulation(t)
-	_, calls := countNights(t, nights, driftstat.Fail, steadyAt(0.5))
+	_, calls := countNights(t, nights, result.Fail, steadyAt(0.5))
 	wantPlannedCalls(t, 0.5, calls)
 }
 
@@ -148,7 +149,7 @@ func TestOneBrokenCaseIsCaught(t *testing.T) {
 		}
 		return 1
 	}
-	red, _ := countNights(t, nights, driftstat.Fail, func(night int) *scripted { return coin(night, rates) })
+	red, _ := countNights(t, nights, result.Fail, func(night int) *scripted { return coin(night, rates) })
 	if red <= nights*99/100 {
 		t.Errorf("caught on %d nights", red)
 	}
@@ -156,7 +157,7 @@ func TestOneBrokenCaseIsCaught(t *testing.T) {
 
 func TestOccasionalErrorsRarelySpoilANight(t *testing.T) {
 	simulation(t)
-	spoiled, _ := countNights(t, nights, driftstat.Error, func(night int) *scripted {
+	spoiled, _ := countNights(t, nights, result.Error, func(night int) *scripted {
 		model := coin(night, always(0.95))
 		return &scripted{answer: func(r sampler.Request) string {
 			if dice(-1-night, r).Float64() < 0.01 {
@@ -235,7 +236,7 @@ func TestCalibratedThresholdsSpareFreshSamplesAndEqualModels(t *testing.T) {
 		rejected += (1 - r.Summary.PassRate.Value) / rounds
 		c := must(driftstat.CompareFiles(t.Context(), with(options{}), s, calibration, fresh))(t)
 		ownRejected += (1 - c.Baseline.PassRate.Value) / rounds
-		if c.Verdict == driftstat.Regressed {
+		if c.Verdict == result.Regressed {
 			regressed++
 		}
 	}

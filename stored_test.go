@@ -10,17 +10,17 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 )
 
 // sameResult compares results by their JSON, but for timings and the fields named.
 func sameResult(t testing.TB, got, want any, ignored ...string) {
 	t.Helper()
-	decoded := func(result any) (fields map[string]any) {
-		if err := json.Unmarshal(must(json.Marshal(result))(t), &fields); err != nil {
+	decoded := func(outcome any) (fields map[string]any) {
+		if err := json.Unmarshal(must(json.Marshal(outcome))(t), &fields); err != nil {
 			t.Fatal(err)
 		}
 		return fields
@@ -69,7 +69,7 @@ func TestScoringAgainKeepsTheStoppingRule(t *testing.T) {
 	sameResult(t, must(driftstat.Report(t.Context(), options{}, log, s))(t), first, "spend")
 
 	lenient := must(driftstat.Report(t.Context(), options{}, log, suiteOf(t, testsYAML(20, "assert: [{not_empty: true}]"))))(t)
-	if lenient.Summary.Passes != lenient.Summary.Samples || lenient.Verdict != driftstat.Inconclusive || warned(lenient.Warnings, "unfinished") == "" {
+	if lenient.Summary.Passes != lenient.Summary.Samples || lenient.Verdict != result.Inconclusive || warned(lenient.Warnings, "unfinished") == "" {
 		t.Errorf("got %s, %+v, %v", lenient.Verdict, lenient.Summary, lenient.Warnings)
 	}
 }
@@ -82,7 +82,7 @@ func TestEveryCutOfALogResumesToTheSameResult(t *testing.T) {
 	for cut := strings.Index(data, "\n"); cut <= len(data); cut += 101 {
 		torn := writeFile(t, dir, "torn.jsonl", data[:cut])
 		before := must(driftstat.Report(t.Context(), options{}, torn, nil))(t)
-		if before.Summary.Samples < whole.Summary.Samples && before.Verdict != driftstat.Error && before.Verdict != driftstat.Fail {
+		if before.Summary.Samples < whole.Summary.Samples && before.Verdict != result.Error && before.Verdict != result.Fail {
 			t.Errorf("cut at %d: an unfinished run is %s", cut, before.Verdict)
 		}
 		resumed := eval(t, options{Target: similar(1), Resume: torn})

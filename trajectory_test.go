@@ -14,6 +14,7 @@ import (
 	"github.com/driftstat/driftstat/internal/agent/mock/script"
 	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/run/runlog"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -159,14 +160,14 @@ func TestChecksSeeEveryStepOfAToolLoop(t *testing.T) {
 	const forbidden = "require: [never_uses_tool: delete]"
 	for name, c := range map[string]struct {
 		replies, keys string
-		want          driftstat.Verdict
+		want          result.Verdict
 		calls         int
 		cost          float64
 	}{
-		"past the default limit": {"- {tool: look, times: forever, usage: {input: 1}}", "assert: [max_steps: 12]", driftstat.Fail, 13, 13},
-		"past the limit":         {"- {tools: [{tool: look}, {tool: delete}], usage: {input: 1}}", "max_steps: 1, " + forbidden, driftstat.Fail, 1, 1},
-		"before an error":        {"- {tool: delete, usage: {input: 1}}\n- {status: 400}", forbidden, driftstat.Fail, 2, 1},
-		"an error alone":         {"- {tool: look, usage: {input: 1}}\n- {status: 400}", forbidden, driftstat.Error, 4, 1}, // two more draws find the script used up,
+		"past the default limit": {"- {tool: look, times: forever, usage: {input: 1}}", "assert: [max_steps: 12]", result.Fail, 13, 13},
+		"past the limit":         {"- {tools: [{tool: look}, {tool: delete}], usage: {input: 1}}", "max_steps: 1, " + forbidden, result.Fail, 1, 1},
+		"before an error":        {"- {tool: delete, usage: {input: 1}}\n- {status: 400}", forbidden, result.Fail, 2, 1},
+		"an error alone":         {"- {tool: look, usage: {input: 1}}\n- {status: 400}", forbidden, result.Error, 4, 1}, // two more draws find the script used up,
 	} {
 		r := must(driftstat.Run(t.Context(), options{Log: os.DevNull}, scriptedSuite(t, c.replies, c.keys)))(t)
 		if r.Verdict != c.want || r.Spend.Calls != c.calls || *r.Spend.CostUSD != c.cost {
@@ -194,7 +195,7 @@ func TestCalibratedStepsLeaveSimilarityTheOnlyCheckOfARun(t *testing.T) {
 	}
 	s := suiteOf(t, `tests: [{prompt: p, golden: "1"}]`)
 	must(driftstat.Calibrate(t.Context(), answering("0.9"), s))(t)
-	if r := must(driftstat.Run(t.Context(), answering("0.1"), s))(t); r.Verdict != driftstat.Fail {
+	if r := must(driftstat.Run(t.Context(), answering("0.1"), s))(t); r.Verdict != result.Fail {
 		t.Errorf("got %s", r.Verdict)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -79,7 +80,7 @@ func TestCaseVerdicts(t *testing.T) {
 
 func TestWarningsNameTheSamplesNeeded(t *testing.T) {
 	r := eval(t, options{Target: pattern(""), Samples: 20}, suiteOf(t, testsYAML(3, wantsGood)))
-	if want := []driftstat.Warning{{Code: "cannot_pass", Message: "20 samples can never show 0.9; use at least 29"}}; !slices.Equal(r.Warnings, want) {
+	if want := []result.Warning{{Code: "cannot_pass", Message: "20 samples can never show 0.9; use at least 29"}}; !slices.Equal(r.Warnings, want) {
 		t.Errorf("got %v", r.Warnings)
 	}
 }
@@ -87,7 +88,7 @@ func TestWarningsNameTheSamplesNeeded(t *testing.T) {
 func TestOnlyStrictMindsAnInconclusiveCase(t *testing.T) {
 	s := suiteOf(t, testsYAML(1, wantsGood))
 	for _, strict := range []bool{false, true} {
-		if r := eval(t, options{Target: pattern("xxx"), Strict: strict}, s); r.Verdict != driftstat.Inconclusive || r.OK() == strict {
+		if r := eval(t, options{Target: pattern("xxx"), Strict: strict}, s); r.Verdict != result.Inconclusive || r.OK() == strict {
 			t.Errorf("strict %v: %s, OK %v", strict, r.Verdict, r.OK())
 		}
 	}
@@ -97,7 +98,7 @@ func TestFailureOutranksErrorAndOneDeadCaseFailsTheSuite(t *testing.T) {
 	r := eval(t, options{Target: &scripted{answer: func(r sampler.Request) string {
 		return map[string]string{"c7": "bad", "c8": "error"}[r.Case] + map[bool]string{true: "good"}[r.Case != "c7" && r.Case != "c8"]
 	}}}, suiteOf(t, testsYAML(50, wantsGood)))
-	if r.Verdict != driftstat.Fail || r.Cases[8].Verdict != driftstat.Error || !strings.Contains(r.Reason, "c7") {
+	if r.Verdict != result.Fail || r.Cases[8].Verdict != result.Error || !strings.Contains(r.Reason, "c7") {
 		t.Errorf("got %s: %s", r.Verdict, r.Reason)
 	}
 	if f := r.Cases[7].Failures[0]; f.Check != `contains "good"` || *f.Example.Output != "bad" {
@@ -109,7 +110,7 @@ func TestSeveralSuitesShareOneBudget(t *testing.T) {
 	// Eleven failures in 50 fail a case that stands alone, but not one of twenty.
 	o := options{Target: pattern(strings.Repeat("x", 11)), Fixed: true}
 	one := suiteOf(t, testsYAML(1, wantsGood))
-	if alone, shared := eval(t, o, one), eval(t, o, one, suiteOf(t, testsYAML(19, wantsGood))); alone.Verdict != driftstat.Fail || shared.Verdict != driftstat.Inconclusive {
+	if alone, shared := eval(t, o, one), eval(t, o, one, suiteOf(t, testsYAML(19, wantsGood))); alone.Verdict != result.Fail || shared.Verdict != result.Inconclusive {
 		t.Errorf("alone %s, shared %s", alone.Verdict, shared.Verdict)
 	}
 }
@@ -132,7 +133,7 @@ func TestWhatCannotFailIsRefusedBeforeAnyCall(t *testing.T) {
 
 func TestTooFewStoredSamplesAreInconclusive(t *testing.T) {
 	r := must(driftstat.Report(t.Context(), options{}, verdictFile(t, slices.Repeat([]string{"xx"}, 20)...), nil))(t)
-	if r.Verdict != driftstat.Inconclusive || !strings.Contains(warned(r.Warnings, "cannot_fail"), "use at least 3") {
+	if r.Verdict != result.Inconclusive || !strings.Contains(warned(r.Warnings, "cannot_fail"), "use at least 3") {
 		t.Errorf("got %s, %v", r.Verdict, r.Warnings)
 	}
 }
@@ -141,14 +142,14 @@ func TestSuiteFloor(t *testing.T) {
 	for _, c := range []struct {
 		defaults string
 		failures int
-		want     driftstat.Verdict
+		want     result.Verdict
 	}{
-		{"min_pass_rate: 0", 0, driftstat.Pass},
-		{"min_pass_rate: 0", 3, driftstat.Inconclusive}, // 0.94, whose upper bound is above the floor
-		{"min_pass_rate: 0", 4, driftstat.Fail},
-		{"min_pass_rate: 0.9", 4, driftstat.Fail}, // no case fails alone
-		{"min_pass_rate: 0, gate: observed", 3, driftstat.Fail},
-		{"min_pass_rate: 0, gate: observed", 2, driftstat.Pass},
+		{"min_pass_rate: 0", 0, result.Pass},
+		{"min_pass_rate: 0", 3, result.Inconclusive}, // 0.94, whose upper bound is above the floor
+		{"min_pass_rate: 0", 4, result.Fail},
+		{"min_pass_rate: 0.9", 4, result.Fail}, // no case fails alone
+		{"min_pass_rate: 0, gate: observed", 3, result.Fail},
+		{"min_pass_rate: 0, gate: observed", 2, result.Pass},
 	} {
 		s := suiteOf(t, "min_suite_pass_rate: 0.95\ndefaults: {"+c.defaults+"}"+testsYAML(20, wantsGood))
 		r := eval(t, options{Target: pattern(strings.Repeat("x", c.failures))}, s)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/reports"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -19,7 +20,7 @@ import (
 // called concurrently; its errors are never counted as failures.
 func Eval(
 	t testing.TB, suitePath string, answer func(ctx context.Context, prompt string) (string, error),
-) *driftstat.Result {
+) *result.Result {
 	t.Helper()
 	suite, err := driftstat.LoadSuite(suitePath)
 	if err != nil {
@@ -34,26 +35,26 @@ func Eval(
 
 // EvalSuite is Eval with every option. Unless they name a log, it goes among
 // the test's artifacts, which go test -artifacts keeps.
-func EvalSuite(t testing.TB, suite *driftstat.Suite, options driftstat.Options) *driftstat.Result {
+func EvalSuite(t testing.TB, suite *driftstat.Suite, options driftstat.Options) *result.Result {
 	t.Helper()
 	if options.Log == "" && options.Resume == "" {
 		options.Log = filepath.Join(t.ArtifactDir(), "run-"+strings.ToLower(rand.Text()[:6])+".jsonl")
 	}
-	result, stopped := driftstat.Eval(t.Context(), options, suite)
-	if result == nil {
+	outcome, stopped := driftstat.Eval(t.Context(), options, suite)
+	if outcome == nil {
 		t.Fatal(stopped)
 	}
 	var table strings.Builder
-	if err := reports.Table(&table, result, reports.TableOptions{}); err != nil {
+	if err := reports.Table(&table, outcome, reports.TableOptions{}); err != nil {
 		t.Fatal(err)
 	}
 	switch {
 	case stopped != nil:
 		t.Errorf("%v\n%s", stopped, &table)
-	case !result.OK():
+	case !outcome.OK():
 		t.Errorf("\n%s", &table)
 	default:
 		t.Logf("\n%s", &table)
 	}
-	return result
+	return outcome
 }

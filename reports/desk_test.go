@@ -2,7 +2,6 @@ package reports
 
 import (
 	"context"
-
 	"fmt"
 	"html"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -102,7 +102,7 @@ func deskResults(t testing.TB) map[string]Result { return once(t, "desk", deskSc
 
 func deskScenes(t testing.TB) map[string]Result {
 	dir := t.TempDir()
-	eval := func(d desk, fixed bool) *driftstat.Result {
+	eval := func(d desk, fixed bool) *result.Result {
 		options := optionsFor(t, d, "night")
 		options.Fixed = fixed
 		return must(driftstat.Eval(t.Context(), options, writeSuite(t, dir, deskSuite)))

@@ -19,6 +19,7 @@ import (
 
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/embed"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 	"github.com/driftstat/driftstat/stats"
 )
@@ -111,7 +112,7 @@ func (s script) options(t testing.TB) driftstat.Options {
 	return driftstat.Options{Target: s, Embedder: wordEmbedder{}, Log: filepath.Join(t.TempDir(), "night.jsonl")}
 }
 
-func (s script) eval(t testing.TB, dir string) *driftstat.Result {
+func (s script) eval(t testing.TB, dir string) *result.Result {
 	options := s.options(t)
 	options.Fixed = true
 	return must(driftstat.Eval(t.Context(), options, s.suite(dir)))
@@ -144,10 +145,10 @@ func shopResults(t testing.TB) map[string]Result {
 	calibration := must(driftstat.Calibrate(t.Context(), good.options(t), good.suite(dir)))
 	before, after := good.eval(t, dir), badNight.eval(t, dir)
 	comparison := must(driftstat.CompareFiles(t.Context(), driftstat.Options{Embedder: wordEmbedder{}}, nil, before.Log, after.Log))
-	comparison.Shift = &driftstat.Shift{Detected: true, Reason: "The outputs of 1 case have shifted.", Cases: []driftstat.CaseShift{{
+	comparison.Shift = &result.Shift{Detected: true, Reason: "The outputs of 1 case have shifted.", Cases: []result.CaseShift{{
 		Name: hostileName, Detected: true, Reason: "the answers have become more alike", AdjustedPValue: 0.002,
-		Baseline:  driftstat.ShiftSide{Samples: 50, Distinct: 3, Example: goodOutput},
-		Candidate: driftstat.ShiftSide{Samples: 50, Distinct: 1, Example: hostileOutput},
+		Baseline:  result.ShiftSide{Samples: 50, Distinct: 3, Example: goodOutput},
+		Candidate: result.ShiftSide{Samples: 50, Distinct: 1, Example: hostileOutput},
 	}}}
 	against := *after
 	against.Against = comparison
@@ -174,35 +175,35 @@ func shopResults(t testing.TB) map[string]Result {
 }
 
 // simulatedHistory has the case "refunds" decay when the model changes, ten nights from the end.
-func simulatedHistory(nights int, names ...string) *driftstat.History {
-	h := &driftstat.History{Format: 1, Verdict: driftstat.Decayed, Reason: "1 case has decayed: refunds."}
+func simulatedHistory(nights int, names ...string) *result.History {
+	h := &result.History{Format: 1, Verdict: result.Decayed, Reason: "1 case has decayed: refunds."}
 	random, fall := rand.New(rand.NewPCG(1, 2)), nights-10
 	for i := range nights {
-		h.Nights = append(h.Nights, driftstat.Night{
+		h.Nights = append(h.Nights, result.Night{
 			Started: time.Date(2026, 1, 1+i, 2, 0, 0, 0, time.UTC), Suites: []string{"shop"},
 			PassRate: stats.ClopperPearson(stats.Count{Passes: 285 + random.IntN(10) - 12*min(1, i/fall), N: 300}, 0.9),
 		})
 	}
-	h.Nights[fall].Marks = []driftstat.Mark{{Kind: driftstat.ModelMark, Message: "the served model was a and is now " + hostileName}}
+	h.Nights[fall].Marks = []result.Mark{{Kind: result.ModelMark, Message: "the served model was a and is now " + hostileName}}
 	var rates [51]stats.Estimate
 	for passes := range rates {
 		rates[passes] = stats.ClopperPearson(stats.Count{Passes: passes, N: 50}, 0.9)
 	}
 	for _, name := range names {
-		c := driftstat.CaseHistory{Suite: "shop", Name: name, Verdict: driftstat.Steady}
+		c := result.CaseHistory{Suite: "shop", Name: name, Verdict: result.Steady}
 		for i, night := range h.Nights {
-			counts := driftstat.Counts{Samples: 50, Passes: 50 - random.IntN(4)}
+			counts := result.Counts{Samples: 50, Passes: 50 - random.IntN(4)}
 			if name == "refunds" && i >= fall {
 				counts.Passes -= 9
 			}
-			n := driftstat.CaseNight{Night: i, Verdict: driftstat.Inconclusive, Counts: counts, PassRate: rates[counts.Passes], MinPassRate: 0.9, Marks: night.Marks}
+			n := result.CaseNight{Night: i, Verdict: result.Inconclusive, Counts: counts, PassRate: rates[counts.Passes], MinPassRate: 0.9, Marks: night.Marks}
 			if name == "down" && i%9 == 3 {
-				n.Verdict, n.Counts, n.PassRate = driftstat.Error, driftstat.Counts{Errors: 6}, stats.ClopperPearson(stats.Count{}, 0.9)
+				n.Verdict, n.Counts, n.PassRate = result.Error, result.Counts{Errors: 6}, stats.ClopperPearson(stats.Count{}, 0.9)
 			}
 			c.Nights = append(c.Nights, n)
 		}
 		if name == "refunds" {
-			c.Verdict, c.Alarms = driftstat.Decayed, []driftstat.Alarm{{Night: fall + 3, Start: fall, Counts: driftstat.Counts{Samples: 500, Passes: 395}}}
+			c.Verdict, c.Alarms = result.Decayed, []result.Alarm{{Night: fall + 3, Start: fall, Counts: result.Counts{Samples: 500, Passes: 395}}}
 		}
 		h.Cases = append(h.Cases, c)
 	}
@@ -211,7 +212,7 @@ func simulatedHistory(nights int, names ...string) *driftstat.History {
 
 // largeResult judges a sample file of that many cases, every tenth of which
 // always fails; the others fail one sample in ten. Each output is different and long.
-func largeResult(t testing.TB, cases, samples int) *driftstat.Result {
+func largeResult(t testing.TB, cases, samples int) *result.Result {
 	var file strings.Builder
 	for c := range cases {
 		for s := range samples {
@@ -227,17 +228,17 @@ func largeResult(t testing.TB, cases, samples int) *driftstat.Result {
 	return must(driftstat.Report(t.Context(), driftstat.Options{}, path, nil))
 }
 
-func render(t testing.TB, format func(io.Writer, Result) error, result Result) string {
+func render(t testing.TB, format func(io.Writer, Result) error, got Result) string {
 	t.Helper()
 	var out strings.Builder
-	if err := format(&out, result); err != nil {
+	if err := format(&out, got); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
 }
 
 func tableWith(options TableOptions) func(io.Writer, Result) error {
-	return func(w io.Writer, result Result) error { return Table(w, result, options) }
+	return func(w io.Writer, got Result) error { return Table(w, got, options) }
 }
 
 // inOrder fails unless s holds the parts, each after the last.

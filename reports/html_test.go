@@ -11,11 +11,12 @@ import (
 
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/detail"
+	"github.com/driftstat/driftstat/result"
 )
 
 // caseHTML returns the named case's part of a report.
-func caseHTML(t *testing.T, result Result, name string) string {
-	_, rest, _ := strings.Cut(render(t, HTML, result), "><b>"+name+"</b>")
+func caseHTML(t *testing.T, outcome Result, name string) string {
+	_, rest, _ := strings.Cut(render(t, HTML, outcome), "><b>"+name+"</b>")
 	part, _, _ := strings.Cut(rest, `<details class="case`)
 	return part
 }
@@ -38,8 +39,8 @@ func TestHTMLExplainsAFailedCase(t *testing.T) {
 		`<rect class="episode" x="75" width="25"`, ">M</text>")
 	inOrder(t, render(t, HTML, all["against"]),
 		"<h1>", "Against an earlier run", "REGRESSED", "Shift in meaning", "more alike", goodOutput)
-	for name, result := range all {
-		if found := regexp.MustCompile(`NaN|ZgotmplZ|%!|<nil>`).FindString(render(t, HTML, result)); found != "" {
+	for name, outcome := range all {
+		if found := regexp.MustCompile(`NaN|ZgotmplZ|%!|<nil>`).FindString(render(t, HTML, outcome)); found != "" {
 			t.Errorf("the report of %s holds %s", name, found)
 		}
 	}
@@ -88,7 +89,7 @@ func TestHistogramsDrawEachSampleOnItsSideOfTheThreshold(t *testing.T) {
 }
 
 func TestModelsArePlottedByCostAndQuality(t *testing.T) {
-	c := newRanking(deskResults(t)["models"].(*driftstat.Ranking)).scatter()
+	c := newRanking(deskResults(t)["models"].(*result.Ranking)).scatter()
 	var got []string
 	for _, p := range c.Points {
 		got = append(got, fmt.Sprint(p.Name, " ", p.X, " ", p.Y))
@@ -108,15 +109,15 @@ func TestHTMLStaysUnderFiveMegabytes(t *testing.T) {
 		names[i] = fmt.Sprint("case-", i)
 	}
 	for name, test := range map[string]struct {
-		result func() Result
-		says   string
+		outcome func() Result
+		says    string
 	}{
 		"100 cases of 1,000 samples": {func() Result { return largeResult(t, 100, 1000) }, "These counts are among the first"},
 		"2,000 cases of 50 samples":  {func() Result { return largeResult(t, 2000, 50) }, "listed cannot be looked into"},
 		"20,000 cases of 5 samples":  {func() Result { return largeResult(t, 20_000, 5) }, "are not listed"},
 		"a year of 1,000 cases":      {func() Result { return simulatedHistory(365, names...) }, "case-999"},
 	} {
-		page := render(t, HTML, test.result())
+		page := render(t, HTML, test.outcome())
 		if t.Logf("%s: %d bytes", name, len(page)); len(page) >= 5_000_000 || !strings.Contains(page, test.says) {
 			t.Errorf("%s take %d bytes, or the report does not say %q", name, len(page), test.says)
 		}

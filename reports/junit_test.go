@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/testenv"
+	"github.com/driftstat/driftstat/result"
 )
 
 func TestJUnitMeetsTheSchema(t *testing.T) {
@@ -20,8 +20,8 @@ func TestJUnitMeetsTheSchema(t *testing.T) {
 		cmd.Stdin = strings.NewReader(document)
 		return cmd.CombinedOutput()
 	}
-	for name, result := range everyResult(t) {
-		if out, err := validate(render(t, JUnit, result)); err != nil {
+	for name, got := range everyResult(t) {
+		if out, err := validate(render(t, JUnit, got)); err != nil {
 			t.Errorf("%s: %v\n%s", name, err, out)
 		}
 	}
@@ -31,7 +31,7 @@ func TestJUnitMeetsTheSchema(t *testing.T) {
 }
 
 // outcomes lists each test case that did not pass, as "kind name: message".
-func outcomes(t *testing.T, result Result) (list string, failures, errors int) {
+func outcomes(t *testing.T, got Result) (list string, failures, errors int) {
 	var document struct {
 		Failures int `xml:"failures,attr"`
 		Errors   int `xml:"errors,attr"`
@@ -43,7 +43,7 @@ func outcomes(t *testing.T, result Result) (list string, failures, errors int) {
 			} `xml:",any"`
 		} `xml:"testsuite>testcase"`
 	}
-	must(0, xml.Unmarshal([]byte(render(t, JUnit, result)), &document))
+	must(0, xml.Unmarshal([]byte(render(t, JUnit, got)), &document))
 	for _, c := range document.Cases {
 		if first := c.Children[0]; first.Message != "" {
 			list += first.XMLName.Local + " " + c.Name + ": " + first.Message + "\n"
@@ -65,13 +65,13 @@ func TestJUnitTellsFailureFromError(t *testing.T) {
 func TestJUnitIsRedJustWhenTheResultIs(t *testing.T) {
 	all := everyResult(t)
 	wobbly := script{"wobbly": badNight["wobbly"]}.eval(t, t.TempDir())
-	strict, floor, strictHistory := *wobbly, *all["good night"].(*driftstat.Result), *all["history"].(*driftstat.History)
-	strict.Strict, floor.Verdict, strictHistory.Strict = true, driftstat.Fail, true
+	strict, floor, strictHistory := *wobbly, *all["good night"].(*result.Result), *all["history"].(*result.History)
+	strict.Strict, floor.Verdict, strictHistory.Strict = true, result.Fail, true
 	all["inconclusive"], all["strict"], all["below its floor"], all["strict history"] = wobbly, &strict, &floor, &strictHistory
-	all["unfinished"], all["regressed overall"] = &driftstat.Result{Verdict: driftstat.Error}, &driftstat.Comparison{Verdict: driftstat.Regressed}
-	for name, result := range all {
-		if list, failures, errors := outcomes(t, result); (failures+errors == 0) != result.OK() {
-			t.Errorf("%s: OK is %v, with:\n%s", name, result.OK(), list)
+	all["unfinished"], all["regressed overall"] = &result.Result{Verdict: result.Error}, &result.Comparison{Verdict: result.Regressed}
+	for name, got := range all {
+		if list, failures, errors := outcomes(t, got); (failures+errors == 0) != got.OK() {
+			t.Errorf("%s: OK is %v, with:\n%s", name, got.OK(), list)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/result"
 )
 
@@ -62,7 +61,7 @@ func TestARateThatWasAlwaysLowIsNoFall(t *testing.T) {
 }
 
 func TestAForecastGivesEveryCostAndEachApprovedRate(t *testing.T) {
-	f := &driftstat.Forecast{
+	f := &result.Forecast{
 		Assumptions: result.Assumptions{Rate: 0.98, Drop: 0.2, Power: 0.8}, Cases: 3, CacheSavingUSD: 0.5,
 		Judge:     &result.CallForecast{Calls: 90, CostUSD: &result.CostRange{Low: 1, High: 2}},
 		Approve:   &result.CallForecast{Calls: 180},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/testenv"
+	"github.com/driftstat/driftstat/result"
 )
 
 // readerTests each answer a question of a page's reader, in the browser.
@@ -113,7 +114,7 @@ func testRunAndAdvice(t *testing.T, b *tab, all map[string]Result) {
 
 func testDatedHistory(t *testing.T, b *tab, _ map[string]Result) {
 	h := simulatedHistory(40, "refunds", "steady")
-	h.Cases[0].Nights[3].Marks = []driftstat.Mark{{Kind: driftstat.SuiteMark, Message: "the prompt changed"}}
+	h.Cases[0].Nights[3].Marks = []result.Mark{{Kind: result.SuiteMark, Message: "the prompt changed"}}
 	b.atBothWidths("old change", h, func() {
 		inOrder(t, b.read("refunds"), "2026-01-31, the served model was a", "dates in UTC",
 			"2026-01-31", "the fall probably began", "2026-01-04", "the prompt changed")

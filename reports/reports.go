@@ -10,7 +10,7 @@ import (
 )
 
 // A Result is what a function of package driftstat returned, such as a
-// *driftstat.Result, *driftstat.Calibration or *driftstat.Comparison.
+// *result.Result, *result.Calibration or *result.Comparison.
 type Result interface {
 	OK() bool
 }

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/testenv"
+	"github.com/driftstat/driftstat/result"
 )
 
 var formats = map[string]func(io.Writer, Result) error{
@@ -25,9 +25,9 @@ var formats = map[string]func(io.Writer, Result) error{
 func TestNoFormatHoldsAControlCodeOrALogCommand(t *testing.T) {
 	control := regexp.MustCompile(`[\x00-\x08\x0b-\x1f\x7f-\x{9f}\x{202a}-\x{202e}]`)
 	command := regexp.MustCompile(`(?m)^\s*::|##(vso)?\[`)
-	for name, result := range everyResult(t) {
+	for name, outcome := range everyResult(t) {
 		for format, write := range formats {
-			out := render(t, write, result)
+			out := render(t, write, outcome)
 			if found := control.FindString(out); found != "" {
 				t.Errorf("the %s of %s holds %q", format, name, found)
 			}
@@ -73,10 +73,10 @@ func TestTextStaysTextInEveryField(t *testing.T) {
 		"HTML":     regexp.MustCompile(`<img|<script>window|ZgotmplZ`),
 	}
 	inCode := regexp.MustCompile(`(?s)<code.*?</code>`)
-	for name, result := range all {
-		poison(reflect.ValueOf(result), hostileOutput)
+	for name, outcome := range all {
+		poison(reflect.ValueOf(outcome), hostileOutput)
 		for format, harm := range harmful {
-			out := render(t, formats[format], result)
+			out := render(t, formats[format], outcome)
 			if format == "Markdown" {
 				out = inCode.ReplaceAllString(rendered(out), "")
 			}
@@ -89,8 +89,8 @@ func TestTextStaysTextInEveryField(t *testing.T) {
 
 func TestEveryCSVColumnIsInTheManual(t *testing.T) {
 	page := string(must(os.ReadFile(filepath.Join(testenv.Root(), "docs", "reports.md"))))
-	for name, result := range everyResult(t) {
-		for column := range csvRecords(t, result)[0] {
+	for name, outcome := range everyResult(t) {
+		for column := range csvRecords(t, outcome)[0] {
 			if !strings.Contains(page, "`"+column+"`") {
 				t.Errorf("%s, of %s, is not listed", column, name)
 			}
@@ -99,10 +99,10 @@ func TestEveryCSVColumnIsInTheManual(t *testing.T) {
 }
 
 func TestColourIsOnlyOnVerdicts(t *testing.T) {
-	result := results(t)["eval"]
-	colored := render(t, tableWith(TableOptions{Color: true}), result)
+	outcome := results(t)["eval"]
+	colored := render(t, tableWith(TableOptions{Color: true}), outcome)
 	uncolored := regexp.MustCompile(`\x1b\[[\d;]+m(FAIL|ERROR|inconclusive|pass)|\x1b\[0m`).ReplaceAllString(colored, "$1")
-	if uncolored == colored || uncolored != render(t, tableWith(TableOptions{}), result) {
+	if uncolored == colored || uncolored != render(t, tableWith(TableOptions{}), outcome) {
 		t.Error(colored)
 	}
 }
@@ -112,24 +112,24 @@ func TestCSVEscapesFormulas(t *testing.T) {
 		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "\tx": "'\tx", " \n=1": "' \n=1", "＝1": "'＝1",
 		"\r=1": `\r=1`, "a=1": "a=1", "a,\"b\"\n=c": "a,\"b\"\n=c", "": "",
 	} {
-		c := driftstat.CaseResult{Suite: cell, Name: cell, Failures: []driftstat.Failure{{Check: cell, Example: driftstat.Example{Output: &cell}}}}
-		row := csvRecords(t, &driftstat.Result{Cases: []driftstat.CaseResult{c}})[0]
+		c := result.CaseResult{Suite: cell, Name: cell, Failures: []result.Failure{{Check: cell, Example: result.Example{Output: &cell}}}}
+		row := csvRecords(t, &result.Result{Cases: []result.CaseResult{c}})[0]
 		for _, column := range []string{"suite", "case", "failed_check", "example"} {
 			if row[column] != want {
 				t.Errorf("%q is %q under %s, want %q", cell, row[column], column, want)
 			}
 		}
 	}
-	for name, result := range results(t) {
+	for name, outcome := range results(t) {
 		escaped := func(row map[string]string) bool { return cmp.Or(row["case"], row["model"]) == "'"+hostileName }
-		if !slices.ContainsFunc(csvRecords(t, result), escaped) {
+		if !slices.ContainsFunc(csvRecords(t, outcome), escaped) {
 			t.Errorf("the CSV of %s does not escape a name", name)
 		}
 	}
 }
 
-func csvRecords(t *testing.T, result Result) (records []map[string]string) {
-	rows := must(csv.NewReader(strings.NewReader(render(t, CSV, result))).ReadAll())
+func csvRecords(t *testing.T, outcome Result) (records []map[string]string) {
+	rows := must(csv.NewReader(strings.NewReader(render(t, CSV, outcome))).ReadAll())
 	for _, row := range rows[1:] {
 		record := map[string]string{}
 		for i, column := range rows[0] {
@@ -142,7 +142,7 @@ func csvRecords(t *testing.T, result Result) (records []map[string]string) {
 
 func TestCSVHoldsPlainNumbersAndLeavesTheUnknownEmpty(t *testing.T) {
 	all := results(t)
-	for _, test := range []struct{ result, name, columns, want string }{
+	for _, test := range []struct{ outcome, name, columns, want string }{
 		{"eval", "refunds", "verdict samples passes pass_rate against_verdict", "fail,50,10,0.2,"},
 		{"eval", "down", "verdict samples pass_rate low similarity_mean latency_p50_ms warnings", "error,0,,,,,errors"},
 		{"against", "refunds", "against_verdict against_difference", "regressed,-0.8"},
@@ -153,7 +153,7 @@ func TestCSVHoldsPlainNumbersAndLeavesTheUnknownEmpty(t *testing.T) {
 		{"history", "steady", "decayed", "false"},
 	} {
 		var got []string
-		for _, row := range csvRecords(t, all[test.result]) {
+		for _, row := range csvRecords(t, all[test.outcome]) {
 			if row["case"] == test.name {
 				got = nil
 				for column := range strings.FieldsSeq(test.columns) {
@@ -162,14 +162,14 @@ func TestCSVHoldsPlainNumbersAndLeavesTheUnknownEmpty(t *testing.T) {
 			}
 		}
 		if strings.Join(got, ",") != test.want {
-			t.Errorf("%s of %s in %s: got %q, want %s", test.columns, test.name, test.result, got, test.want)
+			t.Errorf("%s of %s in %s: got %q, want %s", test.columns, test.name, test.outcome, got, test.want)
 		}
 	}
 }
 
 func TestJSONKeepsTextExactlyAndGivesTheUnknownAsNull(t *testing.T) {
 	out := render(t, JSON, results(t)["eval"])
-	var read driftstat.Result
+	var read result.Result
 	must(0, json.Unmarshal([]byte(out), &read))
 	if c := read.Cases[0]; c.Name != hostileName || *c.Failures[0].Example.Output != hostileOutput || c.Latency.P50 > c.Latency.P95 {
 		t.Errorf("read back %+v", c)
@@ -179,7 +179,7 @@ func TestJSONKeepsTextExactlyAndGivesTheUnknownAsNull(t *testing.T) {
 
 func TestAForecastHasNoFormWithCases(t *testing.T) {
 	for _, format := range []string{"CSV", "Markdown", "JUnit", "HTML"} {
-		if err := formats[format](io.Discard, &driftstat.Forecast{}); err == nil || !strings.Contains(err.Error(), "no "+format+" form") {
+		if err := formats[format](io.Discard, &result.Forecast{}); err == nil || !strings.Contains(err.Error(), "no "+format+" form") {
 			t.Errorf("%s: %v", format, err)
 		}
 	}

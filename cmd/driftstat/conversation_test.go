@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 )
 
 // The third turn needs the number from the first. The fourth does not.
@@ -43,7 +43,7 @@ func chatter(c call) string {
 func TestAConversationFailsOnTheTurnThatNeedsALostFact(t *testing.T) {
 	p := newProject(t, newStandIn(chatter))
 	p.write("suite.yaml", fmt.Sprintf(orderConversation, "attentive"))
-	if r := p.result(0, "eval", "suite.yaml"); r.Verdict != driftstat.Pass {
+	if r := p.result(0, "eval", "suite.yaml"); r.Verdict != result.Pass {
 		t.Fatalf("a model that remembers: %s", r.Reason)
 	}
 
@@ -65,7 +65,7 @@ func TestARunKilledInsideAConversationResumesToTheSameResult(t *testing.T) {
 	eval := []string{"eval", "suite.yaml", "--json", "-j", "1"}
 	unbroken := p.run(1, eval...)
 	calls := len(server.received())
-	if c := decoded[driftstat.Result](p, unbroken).Cases[0]; c.Passes == 0 || c.Samples <= 3 {
+	if c := decoded[result.Result](p, unbroken).Cases[0]; c.Passes == 0 || c.Samples <= 3 {
 		t.Fatalf("%d of %d passed, which leaves too little to resume", c.Passes, c.Samples)
 	}
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/testenv"
+	"github.com/driftstat/driftstat/result"
 )
 
 func TestPublishedDriftOfGPTIsReproduced(t *testing.T) {
@@ -44,7 +44,7 @@ func TestCalibrateAndCompareOnRealTexts(t *testing.T) {
 	goldens = slices.DeleteFunc(goldens, func(line string) bool { return strings.Contains(line, `"task_153"`) })
 	p.write("goldens.jsonl", strings.Join(goldens, ""))
 	p.write("suite.yaml", fmt.Sprintf("provider: replay\nconfig: {path: %q}\ntests: goldens.jsonl\n", outputs(2)))
-	calibration := decoded[driftstat.Calibration](p, p.run(0, "calibrate", "suite.yaml", "--json"))
+	calibration := decoded[result.Calibration](p, p.run(0, "calibrate", "suite.yaml", "--json"))
 	if pooled := calibration.Tasks[0].Bound; len(pooled.Similarities) != 251 || pooled.Rank != 7 || !strings.Contains(codes(calibration.Warnings), "weak_guarantee") {
 		t.Errorf("got %d similarities and rank %d", len(pooled.Similarities), pooled.Rank)
 	}
@@ -74,7 +74,7 @@ func TestExampleThresholdsSpareHeldOutSamplesAndRejectOtherCases(t *testing.T) {
 		t.Skip("embeds the example's outputs")
 	}
 	p := example(t)
-	calibration := decoded[driftstat.Calibration](p, p.run(0, "calibrate", "suite.yaml", "--replay", "approval-samples.jsonl", "--json"))
+	calibration := decoded[result.Calibration](p, p.run(0, "calibrate", "suite.yaml", "--replay", "approval-samples.jsonl", "--json"))
 	var accepted, worst float64
 	for _, c := range calibration.Cases {
 		accepted, worst = accepted+*c.FalseAccepts/12, max(worst, *c.FalseAccepts)

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 )
 
 func perfect(call) string { return "good" }
@@ -47,7 +47,7 @@ func TestPassingFaultsLowerNoScore(t *testing.T) {
 	p.writeSuite("", 20, "")
 	r := p.result(0, "eval", "suite.yaml", "--out", "log.jsonl")
 	t.Logf("%+v in %d calls", r.Summary.PassRate, r.Spend.Calls)
-	if r.Verdict != driftstat.Pass || r.Summary.PassRate.Value != 1 || r.Summary.Samples != 660 || r.Spend.Calls != len(server.received()) || r.Spend.Calls < 850 {
+	if r.Verdict != result.Pass || r.Summary.PassRate.Value != 1 || r.Summary.Samples != 660 || r.Spend.Calls != len(server.received()) || r.Spend.Calls < 850 {
 		t.Errorf("got %s, %+v, %+v", r.Verdict, r.Summary, r.Spend)
 	}
 	if lines := strings.Count(p.read("log.jsonl"), "\n"); lines != 1+660+r.Summary.Errors {
@@ -175,8 +175,8 @@ func TestPercentileLimits(t *testing.T) {
 	for _, c := range []struct {
 		dear int
 		gate string
-		want driftstat.Verdict
-	}{{2, "statistical", driftstat.Pass}, {4, "statistical", driftstat.Inconclusive}, {4, "observed", driftstat.Fail}, {12, "statistical", driftstat.Fail}} {
+		want result.Verdict
+	}{{2, "statistical", result.Pass}, {4, "statistical", result.Inconclusive}, {4, "observed", result.Fail}, {12, "statistical", result.Fail}} {
 		server := newStandIn(perfect)
 		server.setBefore(func(w http.ResponseWriter, call call) bool {
 			reply := chatReply(fmt.Sprint(call.Number), "gpt-4o", "good")
@@ -185,13 +185,13 @@ func TestPercentileLimits(t *testing.T) {
 		})
 		p := newProject(t, server)
 		p.writeSuite(`defaults: {assert: [cost_usd: {p95: "<0.01"}, latency_ms: {p95: "<60000"}]}`, 1, "gate: "+c.gate)
-		r := p.result(map[bool]int{true: 1}[c.want == driftstat.Fail], "eval", "suite.yaml", "--out", "log.jsonl")
-		if got := r.Cases[0]; got.Verdict != c.want || got.Passes != 50 || (len(got.Failures) == 0) != (c.want == driftstat.Pass) {
+		r := p.result(map[bool]int{true: 1}[c.want == result.Fail], "eval", "suite.yaml", "--out", "log.jsonl")
+		if got := r.Cases[0]; got.Verdict != c.want || got.Passes != 50 || (len(got.Failures) == 0) != (c.want == result.Pass) {
 			t.Errorf("%+v: got %+v", c, got)
 		}
 		// A recording's timings and costs are not this run's.
 		r = p.result(0, "eval", "suite.yaml", "--replay", "log.jsonl")
-		if r.Verdict != driftstat.Pass || !strings.HasPrefix(codes(r.Warnings), "replayed ") {
+		if r.Verdict != result.Pass || !strings.HasPrefix(codes(r.Warnings), "replayed ") {
 			t.Errorf("replayed: %v", r.Warnings)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 )
 
 // A project is a folder in which the real command is run.
@@ -106,25 +106,25 @@ func (p *project) run(code int, args ...string) outcome {
 	return o
 }
 
-func decoded[T any](p *project, o outcome) (result T) {
+func decoded[T any](p *project, o outcome) (got T) {
 	p.Helper()
-	if err := json.Unmarshal([]byte(o.stdout), &result); err != nil {
+	if err := json.Unmarshal([]byte(o.stdout), &got); err != nil {
 		p.Fatalf("%v\n%s", err, o.stderr)
 	}
-	return result
+	return got
 }
 
-func (p *project) result(code int, args ...string) driftstat.Result {
+func (p *project) result(code int, args ...string) result.Result {
 	p.Helper()
-	return decoded[driftstat.Result](p, p.run(code, append(args, "--json")...))
+	return decoded[result.Result](p, p.run(code, append(args, "--json")...))
 }
 
-func (p *project) comparison(code int, args ...string) driftstat.Comparison {
+func (p *project) comparison(code int, args ...string) result.Comparison {
 	p.Helper()
-	return decoded[driftstat.Comparison](p, p.run(code, append(args, "--json")...))
+	return decoded[result.Comparison](p, p.run(code, append(args, "--json")...))
 }
 
-func codes(warnings []driftstat.Warning) (all string) {
+func codes(warnings []result.Warning) (all string) {
 	for _, w := range warnings {
 		all += w.Code + " "
 	}

@@ -13,9 +13,9 @@ import (
 
 	"github.com/aws/smithy-go/eventstream"
 
-	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/provider"
 	"github.com/driftstat/driftstat/internal/testenv"
+	"github.com/driftstat/driftstat/result"
 )
 
 // Every target below answers by repeating its prompt, so the case "fine" always passes and "broken" never does.
@@ -140,7 +140,7 @@ var uses = map[string]func(*project){
 		p.wantCases(1, "eval suite.yaml --fixed --against latest", fixedCounts)
 		p.wantCases(0, "report latest", fixedCounts)
 		p.wantCases(0, "report latest --suite suite.yaml", fixedCounts)
-		h := decoded[driftstat.History](p, p.run(0, "history", "--json"))
+		h := decoded[result.History](p, p.run(0, "history", "--json"))
 		if len(h.Nights) != 2 || len(h.Cases) != 2 {
 			p.Errorf("history has %d nights and %d cases", len(h.Nights), len(h.Cases))
 		}
@@ -158,7 +158,7 @@ var uses = map[string]func(*project){
 		p.wantCases(1, "merge 1.jsonl 2.jsonl", fixedCounts)
 	},
 	"approve": func(p *project) {
-		a := decoded[driftstat.Approval](p, p.run(0, "approve", "suite.yaml", "--samples", "8", "--json"))
+		a := decoded[result.Approval](p, p.run(0, "approve", "suite.yaml", "--samples", "8", "--json"))
 		if fine, broken := a.Cases[0], a.Cases[1]; fine.Passes != 8 || fine.Calibration == nil || !broken.Weak {
 			p.Errorf("got %+v", a)
 		}
@@ -166,7 +166,7 @@ var uses = map[string]func(*project){
 	},
 	"calibrate": func(p *project) {
 		o := p.run(0, "calibrate", "suite.yaml", "--filter", "fine", "--samples", "8", "--json")
-		if c := decoded[driftstat.Calibration](p, o).Cases[0]; c.Good != 8 || c.Bound == nil {
+		if c := decoded[result.Calibration](p, o).Cases[0]; c.Good != 8 || c.Bound == nil {
 			p.Errorf("got %+v", c)
 		}
 		p.wantCases(1, "run suite.yaml", "pass 1/1, fail 0/1")
@@ -177,14 +177,14 @@ var uses = map[string]func(*project){
 	},
 	"compare": func(p *project) {
 		c := p.comparison(0, "compare", "suite.yaml", "other.yaml")
-		for _, side := range []driftstat.Side{c.Baseline, c.Candidate} {
+		for _, side := range []result.Side{c.Baseline, c.Candidate} {
 			if side.Passes != 8 || side.Samples != 16 || side.Errors != 0 {
 				p.Errorf("got %+v", side)
 			}
 		}
 	},
 	"plan": func(p *project) {
-		f := decoded[driftstat.Forecast](p, p.run(0, "plan", "suite.yaml", "--json"))
+		f := decoded[result.Forecast](p, p.run(0, "plan", "suite.yaml", "--json"))
 		if f.Cases != 2 || f.MaxCalls != 16 {
 			p.Errorf("got %+v", f)
 		}

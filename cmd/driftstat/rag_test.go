@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/testenv"
+	"github.com/driftstat/driftstat/result"
 )
 
 // newPythonProject puts the interpreter's own folder on the path, as a version
@@ -33,11 +33,11 @@ func newRAGProject(t *testing.T) *project {
 }
 
 // blamed returns the cases that failed a check on their context, and those that failed only on their answer.
-func blamed(r driftstat.Result) (retrieval, answer []string) {
-	onContext := func(f driftstat.Failure) bool { return strings.HasPrefix(f.Check, "context_contains") }
+func blamed(r result.Result) (retrieval, answer []string) {
+	onContext := func(f result.Failure) bool { return strings.HasPrefix(f.Check, "context_contains") }
 	for _, c := range r.Cases {
 		switch {
-		case c.Verdict != driftstat.Fail:
+		case c.Verdict != result.Fail:
 		case slices.ContainsFunc(c.Failures, onContext):
 			retrieval = append(retrieval, c.Name)
 		default:
@@ -54,7 +54,7 @@ func TestTheRAGExampleTellsBrokenRetrievalFromABrokenPrompt(t *testing.T) {
 	p := newRAGProject(t)
 	p.run(0, "approve", "suite.yaml")
 	green := p.result(0, "eval", "suite.yaml")
-	if green.Verdict != driftstat.Pass {
+	if green.Verdict != result.Pass {
 		t.Fatalf("unchanged: %s", green.Reason)
 	}
 

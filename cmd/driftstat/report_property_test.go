@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 )
 
 // shapingFlags lists, for each command that draws samples, a use of every flag that can change its result.
@@ -91,12 +91,12 @@ func randomProject(t *testing.T, random *rand.Rand, flags ...string) *project {
 }
 
 // conclusion keeps what a result concludes: its verdict, its cases and its counts.
-func conclusion(result object) object {
+func conclusion(outcome object) object {
 	kept := object{}
 	for _, key := range strings.Fields("verdict strict summary suites cases baseline candidate difference p_value margin") {
-		kept[key] = result[key]
+		kept[key] = outcome[key]
 	}
-	if against, compared := result["against"].(object); compared {
+	if against, compared := outcome["against"].(object); compared {
 		kept["against"] = conclusion(against)
 	}
 	return kept
@@ -213,7 +213,7 @@ func TestReportCountsWhatACalibrationDrew(t *testing.T) {
 	for _, flags := range []string{"--samples 20", "--adopt --samples 30", "--filter good --model gpt-4o-mini"} {
 		p := releasedProject(t)
 		args := strings.Fields("calibrate goldens.yaml --json --out log.jsonl " + flags)
-		calibration := decoded[driftstat.Calibration](p, p.run(0, args...))
+		calibration := decoded[result.Calibration](p, p.run(0, args...))
 		reported := map[string]int{}
 		for _, c := range p.result(0, "report", "log.jsonl", "--suite", "goldens.yaml").Cases {
 			reported[c.Name] = c.Samples

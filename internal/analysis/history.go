@@ -8,7 +8,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/driftstat/driftstat/internal/call/shellword"
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
@@ -125,7 +126,7 @@ func (r *historyReader) verdictOn(h *result.History) (result.Verdict, string) {
 		return result.Fail, fmt.Sprintf("On the latest of %s, %s.", nights, failures[0])
 	case len(unfinished) > 0:
 		return result.Inconclusive, fmt.Sprintf("The latest run is unfinished; finish it with --resume %s.",
-			shellword.Quote(unfinished[0]))
+			shellescape.Quote(unfinished[0]))
 	case len(named[result.Error]) > 0:
 		return result.Inconclusive, fmt.Sprintf("%s could not be measured on the latest of %s: %s.",
 			count(result.Error), nights, some(result.Error))

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/driftstat/driftstat/internal/call/shellword"
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/settings"
@@ -106,7 +107,7 @@ func approveCommand(given settings.Settings, s *suite.Suite, filter string) stri
 		}
 	}
 	for i, word := range words {
-		words[i] = shellword.Quote(word)
+		words[i] = shellescape.Quote(word)
 	}
 	return strings.Join(words, " ")
 }

@@ -33,7 +33,7 @@ NAME.baseline.json beside the suite; commit that file.`,
 		if err != nil {
 			return err
 		}
-		result, err := driftstat.CalibrateAll(cmd.Context(), options, suites...)
+		result, err := driftstat.Calibrate(cmd.Context(), options, suites...)
 		if result == nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 )
 
 func (a *app) evalCommand() *cobra.Command {
@@ -50,7 +51,7 @@ func addEvalFlags(cmd *cobra.Command, o *driftstat.Options) {
 	addShardFlag(cmd, o)
 }
 
-type evaluator func(context.Context, driftstat.Options, ...*driftstat.Suite) (*driftstat.Result, error)
+type evaluator func(context.Context, driftstat.Options, ...*driftstat.Suite) (*result.Result, error)
 
 func (a *app) evaluate(
 	ctx context.Context, evaluate evaluator, options driftstat.Options, out *output, paths []string,
@@ -62,9 +63,9 @@ func (a *app) evaluate(
 	if err != nil {
 		return err
 	}
-	result, err := evaluate(ctx, options, suites...)
-	if result == nil {
+	outcome, err := evaluate(ctx, options, suites...)
+	if outcome == nil {
 		return err
 	}
-	return a.finish(out, result, err)
+	return a.finish(out, outcome, err)
 }

@@ -6,31 +6,33 @@ import (
 	"fmt"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/driftstat/driftstat"
-	"github.com/driftstat/driftstat/internal/call/shellword"
 	"github.com/driftstat/driftstat/reports"
+	"github.com/driftstat/driftstat/result"
 )
 
 // An ending is what every result has.
 type ending struct {
-	verdict  driftstat.Verdict
+	verdict  result.Verdict
 	log      string
-	warnings []driftstat.Warning
+	warnings []result.Warning
 }
 
 func endingOf(of reports.Result) (e ending) {
 	switch r := of.(type) {
-	case *driftstat.Result:
+	case *result.Result:
 		e = ending{r.Verdict, r.Log, r.Warnings}
-	case *driftstat.Calibration:
+	case *result.Calibration:
 		e = ending{r.Verdict, r.Log, r.Warnings}
-	case *driftstat.Approval:
+	case *result.Approval:
 		e = ending{r.Verdict, r.Log, r.Warnings}
-	case *driftstat.History:
+	case *result.History:
 		e = ending{r.Verdict, "", r.Warnings}
-	case *driftstat.Comparison:
+	case *result.Comparison:
 		e = ending{r.Verdict, *cmp.Or(r.Log, new("")), r.Warnings}
-	case *driftstat.Ranking:
+	case *result.Ranking:
 		e = ending{r.Verdict, *cmp.Or(r.Log, new("")), r.Warnings}
 	}
 	return e
@@ -46,43 +48,43 @@ func (a *app) prepare(o *driftstat.Options, out *output, inputs ...string) error
 }
 
 // render writes the result. CSV has no place for the text of warnings.
-func (a *app) render(out *output, result reports.Result) error {
+func (a *app) render(out *output, outcome reports.Result) error {
 	a.progress.stop()
 	if out.format == "csv" {
-		for _, w := range endingOf(result).warnings {
+		for _, w := range endingOf(outcome).warnings {
 			a.note("warning: %s", strings.TrimPrefix(w.Case+": "+w.Message, ": "))
 		}
 	}
-	err := out.write(a.stdout, result)
+	err := out.write(a.stdout, outcome)
 	if err != nil {
 		a.exit = exitUnmeasured
 	}
 	if out.notices != nil {
-		a.announce(out.notices, result)
+		a.announce(out.notices, outcome)
 	}
 	return err
 }
 
 // judge renders a result and sets the exit code by its verdict.
-func (a *app) judge(out *output, result reports.Result) error {
-	err := a.render(out, result)
-	if endingOf(result).verdict == driftstat.Error {
+func (a *app) judge(out *output, outcome reports.Result) error {
+	err := a.render(out, outcome)
+	if endingOf(outcome).verdict == result.Error {
 		a.exit = exitUnmeasured
-	} else if !result.OK() {
+	} else if !outcome.OK() {
 		a.exit = exitFailed
 	}
 	return err
 }
 
 // finish is judge for a command that drew samples. stopped is what ended it early, if anything.
-func (a *app) finish(out *output, result reports.Result, stopped error) error {
-	err := a.judge(out, result)
-	e := endingOf(result)
+func (a *app) finish(out *output, outcome reports.Result, stopped error) error {
+	err := a.judge(out, outcome)
+	e := endingOf(outcome)
 	if stopped == nil {
 		a.note("log: %s", e.log)
 		return err
 	}
-	if e.verdict != driftstat.Fail && e.verdict != driftstat.Regressed {
+	if e.verdict != result.Fail && e.verdict != result.Regressed {
 		a.exit = exitUnmeasured
 	}
 	resume := resumeCommand(a.args, e.log)
@@ -99,8 +101,8 @@ func resumeCommand(args []string, log string) string {
 				i++
 			}
 		case args[i] != "--":
-			words = append(words, shellword.Quote(args[i]))
+			words = append(words, shellescape.Quote(args[i]))
 		}
 	}
-	return strings.Join(append(words, "--resume", shellword.Quote(log)), " ")
+	return strings.Join(append(words, "--resume", shellescape.Quote(log)), " ")
 }

@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
-	"github.com/driftstat/driftstat/internal/call/shellword"
 	"github.com/driftstat/driftstat/internal/provider"
 	"github.com/driftstat/driftstat/internal/suite"
 )
@@ -40,7 +40,7 @@ func (a *app) initCommand() *cobra.Command {
 				return err
 			}
 			_, err = fmt.Fprintf(a.stdout, "Wrote %s, with a schema for editors beside it. Try it:\n"+
-				"  driftstat approve %s\n  driftstat run %[2]s\n  driftstat eval %[2]s\n", path, shellword.Quote(path))
+				"  driftstat approve %s\n  driftstat run %[2]s\n  driftstat eval %[2]s\n", path, shellescape.Quote(path))
 			return err
 		},
 	}

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"math"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"github.com/driftstat/driftstat"
-	"github.com/driftstat/driftstat/internal/call/shellword"
 )
 
 func (a *app) mergeCommand() *cobra.Command {
@@ -38,7 +38,7 @@ would. A missing or unfinished shard is named, and a repeated one counts once.`,
 			return a.finish(out, result, nil)
 		}
 		gaps = fmt.Errorf("%w\nmerge again with every shard finished, or draw the rest here:\n"+
-			"  driftstat %s --resume %s", gaps, result.Command, shellword.Quote(result.Log))
+			"  driftstat %s --resume %s", gaps, result.Command, shellescape.Quote(result.Log))
 		return errors.Join(a.judge(out, result), gaps)
 	}
 	return cmd

@@ -6,11 +6,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 )
 
 func (a *app) planCommand() *cobra.Command {
 	var options driftstat.Options
-	var assume driftstat.Assumptions
+	var assume result.Assumptions
 	cmd := &cobra.Command{
 		Use:     "plan SUITE...",
 		Short:   "Show what approve, run and eval would cost and could catch, before spending",

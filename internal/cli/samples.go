@@ -11,6 +11,7 @@ import (
 	"github.com/driftstat/driftstat/internal/analysis"
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/reports"
+	"github.com/driftstat/driftstat/result"
 )
 
 // addSamplesFlag adds --samples-csv, which lists the samples behind an evaluation.
@@ -18,13 +19,13 @@ import (
 func addSamplesFlag(cmd *cobra.Command, out *output, options *driftstat.Options) {
 	file := &outputFile{flag: "samples-csv"}
 	file.render = func(w io.Writer, rendered reports.Result) error {
-		evaluation, ok := rendered.(*driftstat.Result)
+		evaluation, ok := rendered.(*result.Result)
 		if !ok {
 			return errors.New("--samples-csv lists the samples of eval or run, and this is a comparison; leave it out")
 		}
 		var chosen settings.Options
 		if options != nil {
-			chosen = settings.Options(*options)
+			chosen = *options
 		}
 		// The samples of an interrupted run are listed too.
 		return analysis.WriteSamples(context.WithoutCancel(cmd.Context()), w, chosen, evaluation.Log)

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"math"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/call/fault"
-	"github.com/driftstat/driftstat/internal/call/shellword"
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
+	"github.com/driftstat/driftstat/result"
 )
 
 // A Shell lends driftstat's flags, output and exit codes to another binary.
@@ -24,7 +25,7 @@ func (s Shell) Note(format string, args ...any) { s.app.note(format, args...) }
 func (s Shell) Progress(stage string, done, total int64) { s.app.progress.update(stage, done, total) }
 
 // Quote writes a word for a command that the user may paste.
-func (Shell) Quote(word string) string { return shellword.Quote(word) }
+func (Shell) Quote(word string) string { return shellescape.Quote(word) }
 
 // A Delivery is a command that ends as eval does, from a log that it wrote itself.
 type Delivery struct {
@@ -66,20 +67,20 @@ func (d *Delivery) Prepare(args []string) (options settings.Options, suites []*s
 			return options, nil, err
 		}
 	}
-	return settings.Options(*o), suites, nil
+	return *o, suites, nil
 }
 
 // Finish judges the log, renders it and sets the exit code. stopped is
 // what ended the run early, if anything.
 func (d *Delivery) Finish(ctx context.Context, log string, stopped error) error {
-	result, err := driftstat.Report(ctx, driftstat.Options{Strict: d.options.Strict}, log, nil)
+	outcome, err := driftstat.Report(ctx, driftstat.Options{Strict: d.options.Strict}, log, nil)
 	if err != nil {
 		return fault.New(fault.Fatal, "%w", errors.Join(stopped, err))
 	}
 	if stopped == nil {
-		return d.app.finish(d.out, result, nil)
+		return d.app.finish(d.out, outcome, nil)
 	}
-	if err = d.app.judge(d.out, result); result.Verdict != driftstat.Fail {
+	if err = d.app.judge(d.out, outcome); outcome.Verdict != result.Fail {
 		d.app.exit = exitUnmeasured
 	}
 	return errors.Join(err, stopped)

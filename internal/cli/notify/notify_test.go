@@ -16,7 +16,6 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
 )
@@ -118,15 +117,15 @@ func inJob(t *testing.T, id string) {
 }
 
 // failedNight has that many failed cases, the last the worst, whose every text is s.
-func failedNight(cases int, s string) *driftstat.Result {
-	r := &driftstat.Result{Command: "eval", Verdict: driftstat.Fail, Reason: s, Suites: []driftstat.SuiteResult{{Name: s}}}
+func failedNight(cases int, s string) *result.Result {
+	r := &result.Result{Command: "eval", Verdict: result.Fail, Reason: s, Suites: []result.SuiteResult{{Name: s}}}
 	r.Log = s
-	r.Warnings = []driftstat.Warning{{Code: "skipped", Case: s}}
+	r.Warnings = []result.Warning{{Code: "skipped", Case: s}}
 	for i := range cases {
 		count := stats.Count{Passes: cases - i, N: 2 * cases}
-		r.Cases = append(r.Cases, driftstat.CaseResult{
-			Name: s, Verdict: driftstat.Fail, Passes: count.Passes, Samples: count.N, PassRate: stats.ClopperPearson(count, 0.9),
-			Failures: []driftstat.Failure{{Check: s, Count: count.N - count.Passes, Example: driftstat.Example{Output: &s}}},
+		r.Cases = append(r.Cases, result.CaseResult{
+			Name: s, Verdict: result.Fail, Passes: count.Passes, Samples: count.N, PassRate: stats.ClopperPearson(count, 0.9),
+			Failures: []result.Failure{{Check: s, Count: count.N - count.Passes, Example: result.Example{Output: &s}}},
 		})
 	}
 	return r
@@ -134,19 +133,19 @@ func failedNight(cases int, s string) *driftstat.Result {
 
 func TestEachKindOfResultIsTold(t *testing.T) {
 	inJob(t, "42")
-	counts := driftstat.Counts{Samples: 50, Passes: 20}
-	comparison := &driftstat.Comparison{Verdict: driftstat.Regressed, Reason: "It fell.", Cases: []driftstat.CaseComparison{
-		{Name: "refunds", Verdict: driftstat.Regressed, Baseline: driftstat.Counts{Samples: 50, Passes: 50}, Candidate: counts},
+	counts := result.Counts{Samples: 50, Passes: 20}
+	comparison := &result.Comparison{Verdict: result.Regressed, Reason: "It fell.", Cases: []result.CaseComparison{
+		{Name: "refunds", Verdict: result.Regressed, Baseline: result.Counts{Samples: 50, Passes: 50}, Candidate: counts},
 	}}
 	for want, result := range map[string]Result{
 		`eval: FAIL.*1 of 20 passed: 5.0% \(90% interval 0.3 to 21.6\).*19 × plain\nplain.*5 of 20 passed.*and 5 more`: failedNight(10, "plain"),
 		`compare: REGRESSED.*It fell.*refunds.*50/50 → 20/50`:                                                          comparison,
-		`eval: FAIL.*refunds.*50/50 → 20/50`:                                                                           &driftstat.Result{Verdict: driftstat.Fail, Against: comparison},
-		`run: ERROR.*3 errors.*HTTP 401`:                                                                               &driftstat.Result{Command: "run", Verdict: driftstat.Error, Cases: []driftstat.CaseResult{{Verdict: driftstat.Error, Errors: 3, Error: "HTTP 401"}}},
-		`calibrate: PASS.*Calibrated`:                                                                                  &driftstat.Calibration{Verdict: driftstat.Pass, Reason: "Calibrated 2 cases."},
-		`history: DECAYED.*20 of 50 passed since about 2026-03-01`: &driftstat.History{
-			Verdict: driftstat.Decayed, Nights: []driftstat.Night{{Started: time.Date(2026, 3, 1, 2, 0, 0, 0, time.UTC)}},
-			Cases: []driftstat.CaseHistory{{Verdict: driftstat.Decayed, Alarms: []driftstat.Alarm{{Counts: counts}}}},
+		`eval: FAIL.*refunds.*50/50 → 20/50`:                                                                           &result.Result{Verdict: result.Fail, Against: comparison},
+		`run: ERROR.*3 errors.*HTTP 401`:                                                                               &result.Result{Command: "run", Verdict: result.Error, Cases: []result.CaseResult{{Verdict: result.Error, Errors: 3, Error: "HTTP 401"}}},
+		`calibrate: PASS.*Calibrated`:                                                                                  &result.Calibration{Verdict: result.Pass, Reason: "Calibrated 2 cases."},
+		`history: DECAYED.*20 of 50 passed since about 2026-03-01`: &result.History{
+			Verdict: result.Decayed, Nights: []result.Night{{Started: time.Date(2026, 3, 1, 2, 0, 0, 0, time.UTC)}},
+			Cases: []result.CaseHistory{{Verdict: result.Decayed, Alarms: []result.Alarm{{Counts: counts}}}},
 		},
 	} {
 		slack, teams := send(t, result)

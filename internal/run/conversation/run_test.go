@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -61,12 +62,12 @@ func options(t *testing.T) driftstat.Options {
 	return driftstat.Options{Samples: 3, Gate: "observed", Fixed: true, Concurrency: 1, Log: log}
 }
 
-func outcome(t *testing.T, result *driftstat.Result, err error) string {
+func outcome(t *testing.T, r *result.Result, err error) string {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := result.Cases[0]
+	c := r.Cases[0]
 	words := []string{fmt.Sprintf("%s %d/%d", c.Verdict, c.Passes, c.Samples)}
 	for _, failure := range c.Failures {
 		words = append(words, failure.Check)
@@ -78,8 +79,8 @@ const forgot = `fail 0/3; turn 3: contains "4417"`
 
 func TestAConversationThatLosesAFactFailsOnTheTurnThatNeedsIt(t *testing.T) {
 	for memory, want := range map[int]string{99: "pass 3/3", 1: forgot} {
-		result, err := driftstat.Eval(t.Context(), options(t), serve(t, memory, func(int64) bool { return true }))
-		if got := outcome(t, result, err); got != want {
+		r, err := driftstat.Eval(t.Context(), options(t), serve(t, memory, func(int64) bool { return true }))
+		if got := outcome(t, r, err); got != want {
 			t.Errorf("with a memory of %d: got %s, want %s", memory, got, want)
 		}
 	}
@@ -99,8 +100,8 @@ func TestARunThatStopsWithinAConversationResumesToTheSameResult(t *testing.T) {
 	if _, err := driftstat.Eval(ctx, first, s); err == nil {
 		t.Fatal("the run was not stopped")
 	}
-	result, err := driftstat.Eval(t.Context(), driftstat.Options{Resume: first.Log})
-	if got := outcome(t, result, err); got != forgot {
+	r, err := driftstat.Eval(t.Context(), driftstat.Options{Resume: first.Log})
+	if got := outcome(t, r, err); got != forgot {
 		t.Errorf("got %s", got)
 	}
 }

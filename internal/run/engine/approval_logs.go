@@ -12,8 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/driftstat/driftstat/golden"
-	"github.com/driftstat/driftstat/internal/call/shellword"
 	"github.com/driftstat/driftstat/internal/provider"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
@@ -111,9 +112,9 @@ func (l *ApprovalLogs) Of(approval *golden.Approval) (paths []string) {
 
 // ApproveCommand returns the command that approves the suite, on its named target if it has one.
 func ApproveCommand(s *suite.Suite) string {
-	command := "driftstat approve " + shellword.Quote(s.Path)
+	command := "driftstat approve " + shellescape.Quote(s.Path)
 	if s.TargetName != "" {
-		command += " --target " + shellword.Quote(s.TargetName)
+		command += " --target " + shellescape.Quote(s.TargetName)
 	}
 	return command
 }

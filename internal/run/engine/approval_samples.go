@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/driftstat/driftstat/golden"
-	"github.com/driftstat/driftstat/internal/call/shellword"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
@@ -155,7 +156,7 @@ func refuseOtherTarget(file *runlog.Source, index int, s *suite.Suite) error {
 		return nil
 	}
 	return fmt.Errorf("%s holds samples of the target %s, not of %s; add --target %s, or name another log",
-		file.Path, text.Quote(drawn), text.Quote(s.TargetName), shellword.Quote(drawn))
+		file.Path, text.Quote(drawn), text.Quote(s.TargetName), shellescape.Quote(drawn))
 }
 
 // refuseBiased refuses samples that were stopped by their outcomes, as their pass rate would be off.

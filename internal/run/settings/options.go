@@ -11,46 +11,78 @@ import (
 	"github.com/driftstat/driftstat/sampler"
 )
 
-// Options are what the caller gave. They are driftstat.Options, which documents
-// them, under a name that the packages below the root can import. The root
-// converts one to the other, so the compiler keeps them alike.
+// Options are the command line's flags. The zero value is the default.
 type Options struct {
+	// Samples and MinPassRate replace those of every case.
 	Samples     int
 	MinPassRate *float64
-	Fixed       bool
-	Screen      float64
-	Strict      bool
-	Gate        string
+	// Fixed draws every sample: no case, and no comparison, stops early.
+	Fixed bool
+	// Screen clears a case as soon as its rate is shown above this lower one.
+	Screen float64
+	// Strict makes an inconclusive result not OK.
+	Strict bool
+	// Gate replaces that of every case: "adaptive", "statistical" or "observed".
+	Gate string
 
+	// Filter is a pattern for the names of the cases to take, ignoring case.
+	// Tags takes those that have any of them, and ExcludeTags leaves out those that do.
 	Filter      string
 	Tags        []string
 	ExcludeTags []string
-	Shard       string
+	// Shard, such as "2/4", takes that part of the cases.
+	Shard string
 
+	// Provider replaces the suites'. Models replaces their model: it holds
+	// one name, or one for each side of Compare or Rank.
 	Provider string
 	Models   []string
-	Targets  []string
-	Replay   string
+	// Targets chooses among the suite's named targets, as Models does.
+	Targets []string
+	// Replay names a log or sample file to use instead of calling a model.
+	Replay string
+	// Target and Embedder stand in for those that the suites name.
 	Target   sampler.Target
 	Embedder embed.Embedder
 
+	// Snapshot makes Run hold each output to its snapshot, and UpdateSnapshots
+	// makes it store them. UpdateGoldens stores only a JSONL suite's golden files.
 	Snapshot, UpdateSnapshots, UpdateGoldens bool
-	From                                     string
-	Add                                      bool
-	Adopt                                    bool
-	Margin                                   *float64
-	Population                               bool
-	NoShift                                  bool
-	Against                                  string
+	// From makes Approve take stored samples instead of drawing any: those of a
+	// file, of the "latest" or "previous" log, or for "approved" those of each
+	// stale approval's own logs. Add pools them with those that are approved already.
+	From string
+	Add  bool
+	// Adopt lets Calibrate and Approve take a good sample as a missing golden.
+	Adopt bool
+	// Margin is the drop that a comparison tolerates; nil means 0.05.
+	Margin *float64
+	// Population makes a comparison treat the cases as drawn from a wider set.
+	Population bool
+	// NoShift keeps a comparison from testing the outputs for a shift in
+	// meaning, and so from needing an embedder for it.
+	NoShift bool
+	// Against makes Eval compare its samples with those in this file, and fail
+	// if they regressed. "latest" is the last finished Eval of the same suites.
+	Against string
 
-	Concurrency                                  int
+	// Concurrency is the most calls in flight; 0 means 8.
+	Concurrency int
+	// These bound the calls; 0 means no bound. Retries count.
 	RequestsPerMinute, TokensPerMinute, MaxCalls int
-	MaxCost                                      float64
+	// MaxCost is in US dollars; 0 means no bound.
+	MaxCost float64
 
-	Log         string
-	Resume      string
+	// Log is where to start the run log; "" means under .driftstat/runs.
+	Log string
+	// Resume names a log to finish, with the options that it was started
+	// with. Its suites need not be given again.
+	Resume string
+	// RetryErrors makes Resume draw the errored samples again.
 	RetryErrors bool
 
+	// Progress, if set, is called often, and never concurrently. A stage's
+	// total falls as cases stop early.
 	Progress func(stage string, done, total int64)
 }
 
