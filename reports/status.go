@@ -52,6 +52,8 @@ func statusOf(v result.Verdict) status {
 		return status{strings.ToUpper(word), bad, 1}
 	case result.Error:
 		return status{"ERROR", broken, 2}
+	case result.Changed:
+		return status{word, doubt, 3}
 	case result.Improved:
 		return status{word, good, 3}
 	case result.NoWorse, result.Steady, result.Ranked:

@@ -28,6 +28,8 @@ type Result struct {
 	// Together tests the cases under the adaptive gate as a whole; nil if there are none.
 	Together *SuiteTest    `json:"together,omitempty"`
 	Suites   []SuiteResult `json:"suites"`
+	// Measures holds the suite's scores, and then the built-in measures that its samples have.
+	Measures []Measure `json:"measures"`
 	// Groups rolls the cases up by task, and then by tag.
 	Groups []Group `json:"groups"`
 	// Cases are in the suites' order.
@@ -176,6 +178,8 @@ type CaseResult struct {
 	// RequireHeld is the number of samples for which the case's invariants held,
 	// if it has any and none broke.
 	RequireHeld int `json:"require_held,omitempty"`
+	// Measures are those that its samples have.
+	Measures []Measure `json:"measures,omitempty"`
 	// Similarity is nil if the case has no golden.
 	Similarity *Similarity `json:"similarity"`
 	// Trajectory is nil unless the samples have steps or a status.

@@ -10,6 +10,8 @@ const (
 	// Clear: the rate is shown to be above the case's floor under the adaptive
 	// gate, or above Options.Screen. Only a case is ever Clear.
 	Clear Verdict = "clear"
+	// Changed: as Pass, but the answers, or a measure such as their length, differ from the approved ones.
+	Changed Verdict = "changed"
 	// Fail: the rate is shown to be below the minimum, or an invariant broke.
 	Fail Verdict = "fail"
 	// Inconclusive: the samples show neither. A comparison can end so too.
@@ -28,5 +30,5 @@ const (
 
 // ok reports whether a command with this verdict exits 0.
 func (v Verdict) ok(strict bool) bool {
-	return v != Fail && v != Regressed && v != Error && (v != Inconclusive || !strict)
+	return v != Fail && v != Regressed && v != Error && (v != Inconclusive && v != Changed || !strict)
 }

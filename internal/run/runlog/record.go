@@ -9,6 +9,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/warn"
 	"github.com/driftstat/driftstat/sampler"
@@ -52,6 +53,8 @@ type Score struct {
 	Pass       *bool     `json:"pass,omitempty"`
 	Failed     []Failure `json:"failed,omitempty"`
 	Similarity *float64  `json:"similarity,omitempty"`
+	// Measures holds the suite's scores, and any other number that no field does. See [Record.AllMeasures].
+	Measures measure.Values `json:"measures,omitempty"`
 	// Judgements are a judge's verdicts and reasons, by check.
 	Judgements map[string]string `json:"judgements,omitempty"`
 	// LeftOut marks a sample that cannot fairly be judged, such as the one
