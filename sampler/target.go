@@ -56,6 +56,8 @@ type Request struct {
 	Index int
 	// Messages is shared among the case's samples: do not change it.
 	Messages []Message
+	// Vars holds the case's variables as JSON values, or is nil if it has none. It is shared too.
+	Vars map[string]any
 	// Temperature and Seed are nil, and MaxTokens 0, unless the suite sets
 	// them. Seed already differs from sample to sample.
 	Temperature *float64

@@ -13,17 +13,20 @@ import (
 	"github.com/driftstat/driftstat/sampler"
 )
 
-// The providers that stand in for a curl and jq test harness. They give the
-// very text that it would, so that its golden files still match.
-const (
-	// Agent posts a fixed body to config.url or AGENT_URL.
-	Agent = "agent"
-	// Echo answers offline, with the prompt.
-	Echo = "echo"
-)
+// The providers agent and echo stand in for a curl and jq test harness. They give
+// the very text that it would, so that its golden files still match.
 
-// AgentSeed is the seed of an Agent whose suite sets none.
-const AgentSeed int64 = 42
+// Echo is the provider that answers offline, with the prompt.
+const Echo = "echo"
+
+// agentSeed is the seed of an agent whose suite sets none.
+const agentSeed int64 = 42
+
+// Agent and AgentSeed are read by the engine.
+const (
+	Agent     = "agent"
+	AgentSeed = agentSeed
+)
 
 type agentRequest struct {
 	Prompt      string  `json:"prompt"`
@@ -38,10 +41,15 @@ type agentTarget struct {
 	cases  map[string]*suite.Case
 }
 
-func openAgent(o opening) (sampler.Target, error) {
-	t := &agentTarget{endpoint: newEndpoint("", http.Header{}), cases: o.cases}
-	err := o.decode(t.format.fields().With(node.Fields{"url": urlField(&t.url), "headers": headersField(t.header)}))
-	if err := cmp.Or(err, t.format.check(o)); err != nil {
+func newAgentConfig() config { return &agentTarget{endpoint: newEndpoint("", http.Header{})} }
+
+func (t *agentTarget) fields() node.Fields {
+	return t.format.fields().With(node.Fields{"url": urlField(&t.url), "headers": headersField(t.header)})
+}
+
+func (t *agentTarget) open(o opening) (_ sampler.Target, err error) {
+	t.cases = o.cases
+	if err := t.format.check(o); err != nil {
 		return nil, err
 	}
 	t.url, err = o.address(t.url, "AGENT_URL", "")
@@ -53,7 +61,7 @@ func (t *agentTarget) Draw(ctx context.Context, r sampler.Request) (sampler.Repl
 		Prompt:      transcript(r),
 		Temperature: *cmp.Or(r.Temperature, new(0.0)),
 		MaxTokens:   cmp.Or(r.MaxTokens, 256),
-		Seed:        *cmp.Or(r.Seed, new(AgentSeed+int64(r.Index))),
+		Seed:        *cmp.Or(r.Seed, new(agentSeed+int64(r.Index))),
 	})
 	if err != nil || t.format.answer == wholeReply {
 		return sampler.Reply{Output: string(raw)}, err
@@ -72,10 +80,11 @@ func (t *agentTarget) Draw(ctx context.Context, r sampler.Request) (sampler.Repl
 	return reply, err
 }
 
-func openEcho(o opening) (sampler.Target, error) {
-	if o.decode(node.Fields{}) != nil {
-		return nil, o.errorf("echo takes no config; remove it")
-	}
+type echoConfig struct{}
+
+func (echoConfig) fields() node.Fields { return node.Fields{} }
+
+func (echoConfig) open(opening) (sampler.Target, error) {
 	// Like tr, it knows only the letters of ASCII.
 	lower := func(r rune) rune {
 		if 'A' <= r && r <= 'Z' {

@@ -29,26 +29,33 @@ type anthropicChat struct {
 	extra map[string]any
 }
 
-func openAnthropic(o opening) (sampler.Target, error) {
-	t := &anthropicChat{model: o.model}
-	header := http.Header{}
-	var base, key string
-	err := o.decode(node.Fields{
-		"base_url":     urlField(&base),
-		"api_key":      node.Text(&key),
-		"headers":      headersField(header),
-		"extra_body":   extraBodyField(&t.extra, "model", "messages", "stream", "temperature"),
+type anthropicConfig struct {
+	base, key string
+	header    http.Header
+	extra     map[string]any
+}
+
+func newAnthropicConfig() config { return &anthropicConfig{header: http.Header{}} }
+
+func (c *anthropicConfig) fields() node.Fields {
+	return node.Fields{
+		"base_url":     urlField(&c.base),
+		"api_key":      node.Text(&c.key),
+		"headers":      headersField(c.header),
+		"extra_body":   extraBodyField(&c.extra, "model", "messages", "stream", "temperature"),
 		"prompt_cache": node.Bool(new(bool)),
-	})
-	if err != nil {
-		return nil, err
 	}
-	base, err = o.address(base, "ANTHROPIC_BASE_URL", anthropicURL)
+}
+
+func (c *anthropicConfig) open(o opening) (sampler.Target, error) {
+	t := &anthropicChat{model: o.model, extra: c.extra}
+	header := c.header
+	base, err := o.address(c.base, "ANTHROPIC_BASE_URL", anthropicURL)
 	if err != nil {
 		return nil, err
 	}
 	base = strings.TrimSuffix(strings.TrimRight(base, "/"), "/v1")
-	setDefault(header, "X-Api-Key", o.credential(key, "ANTHROPIC_API_KEY"))
+	setDefault(header, "X-Api-Key", o.credential(c.key, "ANTHROPIC_API_KEY"))
 	setDefault(header, "Anthropic-Version", anthropicVersion)
 	if o.model == "" {
 		return nil, o.errorf("no model is set; add model: beside the provider")

@@ -13,7 +13,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
-	"github.com/aws/aws-sdk-go-v2/config"
+	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	agents "github.com/aws/aws-sdk-go-v2/service/bedrockagentruntime"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
@@ -29,28 +29,32 @@ type bedrockTarget struct {
 	client       *agents.Client
 	credentials  aws.CredentialsProvider
 	agent, alias string
+	region       string
 	logs         logTail
 	// answered tells an outage from a wrong address.
 	answered atomic.Bool
 }
 
-func openBedrock(o opening) (sampler.Target, error) {
-	t := &bedrockTarget{
+func newBedrockConfig() config {
+	return &bedrockTarget{
 		agent: os.Getenv("BEDROCK_AGENT_ID"),
 		alias: os.Getenv("BEDROCK_AGENT_ALIAS_ID"),
 		logs:  logTail{waitMS: 2000},
 	}
-	var region string
-	err := o.decode(node.Fields{
+}
+
+func (t *bedrockTarget) fields() node.Fields {
+	return node.Fields{
 		"agent_id":       node.Text(&t.agent),
 		"agent_alias_id": node.Text(&t.alias),
-		"region":         node.Text(&region),
+		"region":         node.Text(&t.region),
 		"log_groups":     node.Texts(&t.logs.groups),
 		"log_wait":       node.Milliseconds(&t.logs.waitMS),
-	})
+	}
+}
+
+func (t *bedrockTarget) open(o opening) (sampler.Target, error) {
 	switch {
-	case err != nil:
-		return nil, err
 	case t.agent == "":
 		return nil, o.errorf("bedrock needs an agent; set config.agent_id, or export BEDROCK_AGENT_ID")
 	case t.alias == "":
@@ -60,11 +64,12 @@ func openBedrock(o opening) (sampler.Target, error) {
 	for _, name := range []string{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"} {
 		o.secrets.Add(os.Getenv(name))
 	}
-	account, err := config.LoadDefaultConfig(context.Background(),
-		config.WithRegion(region), config.WithDefaultRegion("us-east-1"), config.WithLogger(logging.Nop{}),
+	account, err := awsconfig.LoadDefaultConfig(context.Background(),
+		awsconfig.WithRegion(t.region), awsconfig.WithDefaultRegion("us-east-1"),
+		awsconfig.WithLogger(logging.Nop{}),
 		// The mode "auto" would ask the instance's metadata service at once.
-		config.WithDefaultsMode(aws.DefaultsModeLegacy),
-		config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+		awsconfig.WithDefaultsMode(aws.DefaultsModeLegacy),
+		awsconfig.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
 			t.MaxIdleConns = 0
 			t.MaxIdleConnsPerHost = 4096
 		})),

@@ -13,11 +13,7 @@ import (
 // prompt can be read only once a reply to it has begun, so one sample of a case
 // should then finish before its others start.
 func CachesPrompts(service suite.Service) bool {
-	return canCache(service) && service.WantsPromptCache()
-}
-
-func canCache(service suite.Service) bool {
-	return service.Provider == "openai" || service.Provider == "anthropic"
+	return TraitsOf(service).CachesPrompts && service.WantsPromptCache()
 }
 
 // CacheSaving returns the US dollars that prompt caching takes off the list price
@@ -26,7 +22,7 @@ func canCache(service suite.Service) bool {
 // negative if the prompt is sent too seldom to repay the writing.
 func CacheSaving(s *suite.Suite, promptTokens int, samples float64) float64 {
 	model, err := s.Target.ModelName()
-	if err != nil || !canCache(s.Target) || promptTokens < price.ShortestCached(model) || samples < 1 {
+	if err != nil || !TraitsOf(s.Target).CachesPrompts || promptTokens < price.ShortestCached(model) || samples < 1 {
 		return 0
 	}
 	p, _ := s.Prices.Lookup(model)

@@ -32,20 +32,34 @@ type commandTarget struct {
 	input, output string
 	format        replyFormat
 	cases         map[string]*suite.Case
+	// shims is a folder to put first on the PATH, as typed.
+	shims string
 }
 
-func openCommand(o opening) (sampler.Target, error) {
-	t := &commandTarget{model: o.model, cases: o.cases, command: process.Command{MaxOutput: httpcall.MaxReply}}
-	c := &t.command
-	var shims string
-	err := o.decode(t.format.fields().With(node.Fields{
-		"command": node.Texts(&c.Args),
-		"env":     envField(&c.Env),
-		"shims":   node.Text(&shims),
+func newCommandConfig() config {
+	return &commandTarget{command: process.Command{MaxOutput: httpcall.MaxReply}}
+}
+
+func (t *commandTarget) fields() node.Fields {
+	return t.format.fields().With(node.Fields{
+		"command": node.Texts(&t.command.Args),
+		"env":     envField(&t.command.Env),
+		"shims":   node.Text(&t.shims),
 		"input":   node.Choice(&t.input, "text", "json"),
 		"output":  node.Choice(&t.output, "text", "json"),
-	}))
-	err = cmp.Or(err, t.format.check(o))
+	})
+}
+
+func adjustCommandTraits(t *Traits, settings map[string]any) {
+	t.HasTrajectories = settings["output"] == "json"
+	t.TextOnly = !t.HasTrajectories
+}
+
+func (t *commandTarget) open(o opening) (sampler.Target, error) {
+	t.model = o.model
+	t.cases = o.cases
+	c := &t.command
+	err := t.format.check(o)
 	switch {
 	case err != nil:
 		return nil, err
@@ -65,11 +79,11 @@ func openCommand(o opening) (sampler.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	if shims != "" {
-		folder, _ := filepath.Abs(o.suite.Resolve(shims))
+	if t.shims != "" {
+		folder, _ := filepath.Abs(o.suite.Resolve(t.shims))
 		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 			return nil, o.errorf("no folder of shims at %s; check config.shims, which is relative to the suite",
-				o.suite.Resolve(shims))
+				o.suite.Resolve(t.shims))
 		}
 		c.Env = append(c.Env, "PATH="+folder+string(os.PathListSeparator)+c.SearchPath())
 	}

@@ -28,7 +28,7 @@ func readContext(raw json.RawMessage) (texts []string, ok bool) {
 		case '"':
 			texts = append(texts, text.OfJSON(item))
 		case '{':
-			texts = append(texts, documentText(item))
+			texts = append(texts, documentText(newDocument(item)))
 		default:
 			return nil, false
 		}
@@ -39,22 +39,22 @@ func readContext(raw json.RawMessage) (texts []string, ok bool) {
 // documentText returns a document's text, under a line with its id, title and
 // source if it has any. Scores and other fields are left out, as they differ
 // between calls. A document with no known text field is kept whole, as JSON.
-func documentText(document json.RawMessage) string {
-	texts := stringsAt(document, documentTexts)
+func documentText(d document) string {
+	texts := stringsAt(d, documentTexts)
 	if len(texts) == 0 {
-		return text.OfJSON(document)
+		return text.OfJSON(d.raw)
 	}
-	if labels := stringsAt(document, documentLabels); len(labels) > 0 {
+	if labels := stringsAt(d, documentLabels); len(labels) > 0 {
 		return "[" + strings.Join(labels, " | ") + "]\n" + texts[0]
 	}
 	return texts[0]
 }
 
 // stringsAt returns the strings, other than empty ones, that the paths lead to.
-func stringsAt(value json.RawMessage, paths []responsePath) (found []string) {
+func stringsAt(d document, paths []responsePath) (found []string) {
 	for _, path := range paths {
 		var s string
-		if json.Unmarshal(path.find(value), &s) == nil && s != "" {
+		if json.Unmarshal(d.at(path), &s) == nil && s != "" {
 			found = append(found, s)
 		}
 	}

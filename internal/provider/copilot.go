@@ -23,6 +23,7 @@ const directLineURL = "https://directline.botframework.com/v3/directline"
 // A copilotTarget talks to a Copilot Studio agent over Direct Line 3.0.
 type copilotTarget struct {
 	endpoint
+	secret string
 	// Direct Line marks no end of a turn, so a turn ends after quietMS of silence.
 	quietMS, pollMS int64
 	// started holds the ids of the conversations so far.
@@ -31,19 +32,21 @@ type copilotTarget struct {
 	sessions sync.Map
 }
 
-func openCopilot(o opening) (sampler.Target, error) {
-	t := &copilotTarget{endpoint: newEndpoint(directLineURL, http.Header{}), quietMS: 3000, pollMS: 1000}
-	var secret string
-	err := o.decode(node.Fields{
-		"secret":   node.Text(&secret),
+func newCopilotConfig() config {
+	return &copilotTarget{endpoint: newEndpoint(directLineURL, http.Header{}), quietMS: 3000, pollMS: 1000}
+}
+
+func (t *copilotTarget) fields() node.Fields {
+	return node.Fields{
+		"secret":   node.Text(&t.secret),
 		"base_url": urlField(&t.url),
 		"quiet":    node.Milliseconds(&t.quietMS),
 		"poll":     node.Milliseconds(&t.pollMS),
-	})
-	if err != nil {
-		return nil, err
 	}
-	secret = o.credential(secret, "COPILOT_DIRECT_LINE_SECRET")
+}
+
+func (t *copilotTarget) open(o opening) (sampler.Target, error) {
+	secret := o.credential(t.secret, "COPILOT_DIRECT_LINE_SECRET")
 	if secret == "" {
 		return nil, o.errorf("copilot-studio needs the agent's Direct Line secret; " +
 			"set config.secret, or export COPILOT_DIRECT_LINE_SECRET")
@@ -129,7 +132,7 @@ func (c *directLine) say(ctx context.Context, said string) (*copilotTurn, error)
 	if err != nil {
 		return nil, err
 	}
-	turn.id = text.OfJSON(responsePath("id").find(raw))
+	turn.id = text.OfJSON(newDocument(raw).at("id"))
 	if turn.id == "" {
 		return nil, httpcall.Unexpected("id for the message", raw)
 	}

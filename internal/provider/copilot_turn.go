@@ -25,7 +25,7 @@ type activity struct {
 	seen time.Time
 }
 
-func (a activity) field(path responsePath) string { return text.OfJSON(path.find(a.Value)) }
+func (a activity) field(path responsePath) string { return text.OfJSON(newDocument(a.Value).at(path)) }
 
 // words returns a message's text, or its cards as JSON if it has none.
 func (a activity) words() string {

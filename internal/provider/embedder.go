@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"os"
 
 	"github.com/driftstat/driftstat/embed"
@@ -55,11 +56,16 @@ func (o opening) localEmbedder(ctx context.Context, progress func(string, int64,
 
 func (o opening) openAIEmbedder() (embed.Embedder, error) {
 	config := embed.OpenAIConfig{Model: o.model}
-	account, err := o.openAIAccount(node.Fields{
+	account := openAIAccount{header: http.Header{}}
+	err := o.decode(account.fields().With(node.Fields{
 		"dimensions": node.Int(&config.Dimensions, 1, 1<<16),
 		"max_tokens": node.Int(&config.MaxTokens, 16, 100_000),
 		"batch_size": node.Int(&config.BatchSize, 1, 2048),
-	})
+	}))
+	if err != nil {
+		return nil, err
+	}
+	account, err = o.completeAccount(account)
 	if err != nil {
 		return nil, err
 	}

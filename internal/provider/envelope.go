@@ -6,26 +6,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/driftstat/driftstat/internal/agent/trajectory"
 	"github.com/driftstat/driftstat/internal/call/fault"
 	"github.com/driftstat/driftstat/internal/call/httpcall"
 	"github.com/driftstat/driftstat/internal/check"
 	"github.com/driftstat/driftstat/internal/input/node"
-	"github.com/driftstat/driftstat/internal/lazy"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/sampler"
 )
-
-// A responsePath says where the answer is in a JSON reply: keys and indexes,
-// as in choices[0].text.
-type responsePath string
-
-// wholeReply takes the reply as it is, JSON or not.
-const wholeReply responsePath = "."
 
 const (
 	chatPath   responsePath = "choices[0].message.content"
@@ -34,41 +24,6 @@ const (
 
 // usualPaths are tried in order where none is set.
 var usualPaths = []responsePath{"text", chatPath, "choices[0].text", "output", "reply", "completion"}
-
-var validPath = lazy.Regexp(`^(\.?[^.\[\]]+|\.?\[\d+\])(\.[^.\[\]]+|\[\d+\])*$`)
-
-func responsePathField(into *responsePath) node.Setter {
-	return func(n *node.Node) error {
-		typed := strings.TrimSpace(n.Text)
-		*into = responsePath(strings.TrimPrefix(typed, "$."))
-		if *into != wholeReply && !validPath().MatchString(string(*into)) {
-			return n.Want(`a path such as output.text or choices[0].text, or "." for the whole reply`)
-		}
-		return nil
-	}
-}
-
-// find returns the value at the path, or nil if it is absent or null.
-func (p responsePath) find(value json.RawMessage) json.RawMessage {
-	isSeparator := func(r rune) bool { return strings.ContainsRune(".[]", r) }
-	for _, step := range strings.FieldsFunc(string(p), isSeparator) {
-		var entries map[string]json.RawMessage
-		if json.Unmarshal(value, &entries) == nil {
-			value = entries[step]
-			continue
-		}
-		var items []json.RawMessage
-		i, err := strconv.Atoi(step)
-		if err != nil || json.Unmarshal(value, &items) != nil || i < 0 || i >= len(items) {
-			return nil
-		}
-		value = items[i]
-	}
-	if string(value) == "null" {
-		return nil
-	}
-	return value
-}
 
 // A replyFormat says where an agent's JSON reply has its parts. An empty path stands for the usual ones.
 type replyFormat struct {
@@ -89,7 +44,7 @@ func (f replyFormat) check(o opening) error {
 
 // An envelope is an agent's JSON reply: its answer, and what it says of it.
 type envelope struct {
-	raw    []byte
+	document
 	fields map[string]json.RawMessage
 	// answer is nil if the reply is a chat completion with none.
 	answer json.RawMessage
@@ -108,9 +63,9 @@ func (f replyFormat) read(raw []byte, c *suite.Case) (sampler.Reply, error) {
 
 // openEnvelope finds the answer at path, or at a usual one if path is "".
 func openEnvelope(raw []byte, path responsePath) (envelope, error) {
-	e := envelope{raw: bytes.TrimPrefix(raw, []byte("\uFEFF"))}
+	e := envelope{document: newDocument(bytes.TrimPrefix(raw, []byte("\uFEFF")))}
 	_ = json.Unmarshal(e.raw, &e.fields)
-	e.answer = findAnswer(e.raw, path)
+	e.answer = e.findAnswer(path)
 	if text.OfJSON(e.answer) == "" {
 		if err := httpcall.BodyFault(e.raw); err != nil {
 			return e, err
@@ -122,7 +77,7 @@ func openEnvelope(raw []byte, path responsePath) (envelope, error) {
 			return e, err
 		}
 		// A completion that only calls tools, or refuses, has a null answer.
-		isAnswer := bytes.Equal(e.answer, chatPath.find(e.raw)) && (e.answer != nil || path == "" || path == chatPath)
+		isAnswer := bytes.Equal(e.answer, e.at(chatPath)) && (e.answer != nil || path == "" || path == chatPath)
 		if err == nil && isAnswer {
 			e.completion = &t.Reply
 		}
@@ -135,12 +90,12 @@ func openEnvelope(raw []byte, path responsePath) (envelope, error) {
 		httpcall.Unexpected(string(wanted), e.raw))
 }
 
-func findAnswer(raw []byte, path responsePath) json.RawMessage {
+func (d document) findAnswer(path responsePath) json.RawMessage {
 	if path != "" {
-		return path.find(raw)
+		return d.at(path)
 	}
 	for _, usual := range usualPaths {
-		if answer := usual.find(raw); answer != nil && string(answer) != "false" {
+		if answer := d.at(usual); answer != nil && string(answer) != "false" {
 			return answer
 		}
 	}
@@ -159,7 +114,7 @@ func (e envelope) replyFor(c *suite.Case, contextPath responsePath) (sampler.Rep
 	reply := e.reply()
 	context := e.fields["context"]
 	if contextPath != "" {
-		context = contextPath.find(e.raw)
+		context = e.at(contextPath)
 	}
 	if context != nil {
 		var ok bool
@@ -178,7 +133,7 @@ func (e envelope) replyFor(c *suite.Case, contextPath responsePath) (sampler.Rep
 func (e envelope) reply() sampler.Reply {
 	reply := billedReply(nil, e.fields["usage"], nil)
 	reply.Output = text.OfJSON(e.answer)
-	reply.Finish = text.OfJSON(finishPath.find(e.raw))
+	reply.Finish = text.OfJSON(e.at(finishPath))
 	if e.completion != nil {
 		reply = *e.completion
 	}

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -25,12 +24,17 @@ type httpTarget struct {
 	promptOnly bool
 	// keepsHistory marks a request that names its session, so that the server knows the earlier turns.
 	keepsHistory bool
+	// used holds the names of the request's placeholders.
+	used map[string]bool
 }
 
-func openHTTP(o opening) (sampler.Target, error) {
-	t := &httpTarget{cases: o.cases, endpoint: newEndpoint("", http.Header{}), method: http.MethodPost, model: o.model}
-	used := map[string]bool{}
-	err := o.decode(t.format.fields().With(node.Fields{
+func newHTTPConfig() config {
+	return &httpTarget{endpoint: newEndpoint("", http.Header{}), method: http.MethodPost, used: map[string]bool{}}
+}
+
+func (t *httpTarget) fields() node.Fields {
+	used := t.used
+	return t.format.fields().With(node.Fields{
 		"url": func(n *node.Node) error {
 			return errors.Join(urlField(&t.url)(n), placeholdersIn(n, used))
 		},
@@ -44,8 +48,14 @@ func openHTTP(o opening) (sampler.Target, error) {
 			t.body = tree.Value()
 			return placeholdersIn(tree, used)
 		},
-	}))
-	if err := cmp.Or(err, t.format.check(o)); err != nil {
+	})
+}
+
+func (t *httpTarget) open(o opening) (_ sampler.Target, err error) {
+	t.cases = o.cases
+	t.model = o.model
+	used := t.used
+	if err := t.format.check(o); err != nil {
 		return nil, err
 	}
 	t.url, err = o.address(t.url, "AGENT_HTTP_URL", "")

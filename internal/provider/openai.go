@@ -15,14 +15,24 @@ import (
 
 const openAIURL = "https://api.openai.com/v1"
 
-func openOpenAI(o opening) (sampler.Target, error) {
-	var api string
-	var extra map[string]any
-	account, err := o.openAIAccount(node.Fields{
-		"api":          node.Choice(&api, "chat", "responses"),
-		"extra_body":   extraBodyField(&extra, "model", "messages", "input", "n", "stream", "seed", "temperature"),
+type openAIConfig struct {
+	account openAIAccount
+	api     string
+	extra   map[string]any
+}
+
+func newOpenAIConfig() config { return &openAIConfig{account: openAIAccount{header: http.Header{}}} }
+
+func (c *openAIConfig) fields() node.Fields {
+	return c.account.fields().With(node.Fields{
+		"api":          node.Choice(&c.api, "chat", "responses"),
+		"extra_body":   extraBodyField(&c.extra, "model", "messages", "input", "n", "stream", "seed", "temperature"),
 		"prompt_cache": node.Bool(new(bool)),
 	})
+}
+
+func (c *openAIConfig) open(o opening) (sampler.Target, error) {
+	account, err := o.completeAccount(c.account)
 	if err != nil {
 		return nil, err
 	}
@@ -30,14 +40,14 @@ func openOpenAI(o opening) (sampler.Target, error) {
 	chat := &openAIChat{
 		endpoint: newEndpoint(httpcall.Join(account.baseURL, "/chat/completions"), account.header),
 		model:    o.model,
-		extra:    extra,
+		extra:    c.extra,
 	}
 	responses := &openAIResponses{
 		endpoint: newEndpoint(httpcall.Join(account.responsesURL(), "/responses"), account.header),
 		model:    o.model,
-		extra:    responsesFields(extra),
+		extra:    responsesFields(c.extra),
 	}
-	switch api {
+	switch c.api {
 	case "chat":
 		return o.toolLoop(chat), nil
 	case "responses":
@@ -83,6 +93,8 @@ type openAIAccount struct {
 	// key is a bearer token. Azure's is in the header instead.
 	baseURL, key string
 	header       http.Header
+	// azure and version are the resource's endpoint and its API's date, as typed.
+	azure, version string
 	// azureV1 is the base of Azure's v1 API, which has the Responses API whatever baseURL is.
 	azureV1 string
 }
@@ -94,24 +106,24 @@ func (a openAIAccount) responsesURL() string {
 	return a.baseURL
 }
 
-func (o opening) openAIAccount(more node.Fields) (openAIAccount, error) {
-	a := openAIAccount{header: http.Header{}}
-	var azure, version string
-	err := o.decode(more.With(node.Fields{
+func (a *openAIAccount) fields() node.Fields {
+	return node.Fields{
 		"base_url":       urlField(&a.baseURL),
 		"api_key":        node.Text(&a.key),
 		"headers":        headersField(a.header),
-		"azure_endpoint": urlField(&azure),
-		"api_version":    node.Text(&version),
-	}))
+		"azure_endpoint": urlField(&a.azure),
+		"api_version":    node.Text(&a.version),
+	}
+}
+
+// completeAccount fills in what the config leaves to the environment.
+func (o opening) completeAccount(a openAIAccount) (_ openAIAccount, err error) {
 	switch {
-	case err != nil:
-		return a, err
 	case o.model == "":
 		return a, o.errorf("no model is set; add model: beside the provider")
-	case azure != "":
-		return o.azureAccount(a, azure, version)
-	case version != "":
+	case a.azure != "":
+		return o.azureAccount(a)
+	case a.version != "":
 		return a, o.errorf("api_version is for Azure; add azure_endpoint, or remove it")
 	}
 	a.key = o.credential(a.key, "OPENAI_API_KEY")
@@ -123,7 +135,7 @@ func (o opening) openAIAccount(more node.Fields) (openAIAccount, error) {
 }
 
 // azureAccount takes the model as the name of a deployment.
-func (o opening) azureAccount(a openAIAccount, endpoint, version string) (openAIAccount, error) {
+func (o opening) azureAccount(a openAIAccount) (openAIAccount, error) {
 	if a.baseURL != "" {
 		return a, o.errorf("base_url and azure_endpoint are both set; keep one")
 	}
@@ -131,13 +143,13 @@ func (o opening) azureAccount(a openAIAccount, endpoint, version string) (openAI
 	if a.header.Get("Api-Key") == "" && a.header.Get("Authorization") == "" {
 		return a, o.errorf("AZURE_OPENAI_API_KEY is not set; export it, or set config.api_key")
 	}
-	resource := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(endpoint, "/"), "/v1"), "/openai")
+	resource := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(a.azure, "/"), "/v1"), "/openai")
 	a.key = ""
 	a.azureV1 = resource + "/openai/v1"
 	a.baseURL = a.azureV1
-	if version != "" {
+	if a.version != "" {
 		deployment := resource + "/openai/deployments/" + url.PathEscape(o.model)
-		a.baseURL = deployment + "?api-version=" + url.QueryEscape(version)
+		a.baseURL = deployment + "?api-version=" + url.QueryEscape(a.version)
 	}
 	return a, nil
 }

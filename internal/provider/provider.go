@@ -6,7 +6,6 @@ package provider
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -29,8 +28,6 @@ type opening struct {
 	secrets *secret.Set
 	// cases are the suite's, by name. A judge has none, and so no tools and no script.
 	cases map[string]*suite.Case
-	// keys, if set, makes decode note the keys and stop the opening there.
-	keys *[]string
 }
 
 func newOpening(s *suite.Suite, service suite.Service) (opening, error) {
@@ -40,45 +37,17 @@ func newOpening(s *suite.Suite, service suite.Service) (opening, error) {
 	return o, err
 }
 
-// decode reads the config. Every provider calls it once, before all else.
+// decode reads the config.
 func (o opening) decode(fields node.Fields) error {
-	if o.keys != nil {
-		*o.keys = fields.Keys()
-		return errors.New("only the keys were wanted")
+	err := o.service.Config.Decode("the config of "+o.service.Provider, o.secrets, fields)
+	if err != nil && len(fields) == 0 {
+		return o.errorf("%s takes no config; remove it", o.service.Provider)
 	}
-	return o.service.Config.Decode("the config of "+o.service.Provider, o.secrets, fields)
+	return err
 }
 
 func (o opening) errorf(format string, args ...any) error {
 	return o.service.Pos.Errorf(format, args...)
-}
-
-// targets holds the live providers. None makes a call as it is opened.
-var targets = map[string]func(opening) (sampler.Target, error){
-	Agent:            openAgent,
-	"anthropic":      openAnthropic,
-	"bedrock":        openBedrock,
-	"copilot-studio": openCopilot,
-	"command":        openCommand,
-	Echo:             openEcho,
-	"http":           openHTTP,
-	"openai":         openOpenAI,
-}
-
-// Names returns the providers that a suite may name, in order.
-func Names() []string {
-	return slices.Sorted(slices.Values(append(slices.Collect(maps.Keys(targets)), Replay)))
-}
-
-// ConfigKeys returns the keys that each provider's config may hold, in order.
-func ConfigKeys() map[string][]string {
-	all := map[string][]string{Replay: replayFields(new(string)).Keys()}
-	for name, open := range targets {
-		var keys []string
-		_, _ = open(opening{secrets: &secret.Set{}, keys: &keys})
-		all[name] = keys
-	}
-	return all
 }
 
 // Open returns the live target that service describes; paths in it are
@@ -91,15 +60,17 @@ func Open(s *suite.Suite, service suite.Service) (sampler.Target, error) {
 // OpenTarget is Open for the suite's own target, which is given each case's tools and script.
 func OpenTarget(s *suite.Suite) (sampler.Target, error) {
 	cases := map[string]*suite.Case{}
+	traits := TraitsOf(s.Target)
 	for _, c := range s.Cases {
-		name := s.Target.Provider
 		switch {
-		case len(c.Tools) > 0 && name != "openai" && name != "anthropic":
-			return nil, c.Pos.Errorf("driftstat runs tools for the openai and anthropic providers, not for %q; "+
-				"remove tools, as such an agent has its own", name)
-		case c.Script != nil && name != "command":
-			return nil, c.Pos.Errorf("a script is served to the command provider, not to %q; "+
-				"remove it, or point the agent at driftstat mock", name)
+		case len(c.Tools) > 0 && !traits.RunsTools:
+			return nil, c.Pos.Errorf("driftstat runs tools for the %s, not for %q; "+
+				"remove tools, as such an agent has its own",
+				namesWith(func(t Traits) bool { return t.RunsTools }), s.Target.Provider)
+		case c.Script != nil && !traits.PlaysScripts:
+			return nil, c.Pos.Errorf("a script is served to the %s, not to %q; "+
+				"remove it, or point the agent at driftstat mock",
+				namesWith(func(t Traits) bool { return t.PlaysScripts }), s.Target.Provider)
 		}
 		if err := c.RefuseIdleStepCheck(); err != nil {
 			return nil, err
@@ -115,14 +86,18 @@ func openFor(s *suite.Suite, service suite.Service, cases map[string]*suite.Case
 		return nil, err
 	}
 	o.cases = cases
-	open, ok := targets[service.Provider]
+	row, ok := table[service.Provider]
 	if service.Provider == "" {
 		return nil, o.errorf("no provider is set; add provider: with one of %s", strings.Join(Names(), ", "))
 	}
 	if !ok {
 		return nil, o.errorf("unknown provider %q; %s", service.Provider, node.Suggest(service.Provider, Names()))
 	}
-	target, err := open(o)
+	config := row.config()
+	if err := o.decode(config.fields()); err != nil {
+		return nil, err
+	}
+	target, err := config.open(o)
 	if err != nil {
 		return nil, o.secrets.Error(err)
 	}

@@ -7,12 +7,19 @@ import (
 
 	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/suite"
+	"github.com/driftstat/driftstat/sampler"
 )
 
 // Replay is the provider that reads stored samples instead of calling a model.
 const Replay = "replay"
 
-func replayFields(path *string) node.Fields { return node.Fields{"path": node.Text(path)} }
+type replayConfig struct{ path string }
+
+func (c *replayConfig) fields() node.Fields { return node.Fields{"path": node.Text(&c.path)} }
+
+func (c *replayConfig) open(o opening) (sampler.Target, error) {
+	return nil, o.errorf("replay only reads stored samples, and cannot be called; name another provider")
+}
 
 // ReplayFile returns the file of samples that a replay suite names. Its path
 // may be a folder, with a MODEL.jsonl for each model.
@@ -21,14 +28,14 @@ func ReplayFile(s *suite.Suite) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var path string
-	if err := o.decode(replayFields(&path)); err != nil {
+	var c replayConfig
+	if err := o.decode(c.fields()); err != nil {
 		return "", err
 	}
-	if path == "" {
+	if c.path == "" {
 		return "", o.errorf("replay needs config.path: a file of samples, or a folder with one for each model")
 	}
-	path = s.Resolve(path)
+	path := s.Resolve(c.path)
 	if info, err := os.Stat(path); err != nil {
 		return "", o.errorf("no samples at %s; check config.path, which is relative to the suite", path)
 	} else if !info.IsDir() {

@@ -91,6 +91,11 @@ func valueText(value any) string {
 	if text, ok := value.(string); ok || value == nil {
 		return text
 	}
+	return valueJSON(value)
+}
+
+// valueJSON returns a value as JSON, with <, > and & as they are.
+func valueJSON(value any) string {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)

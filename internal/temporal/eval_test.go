@@ -35,7 +35,6 @@ func TestOnOneServer(t *testing.T) {
 		"rate limits":                     rateLimits,
 		"a worker of the first protocol":  olderWorker,
 		"workers of two protocols":        mixedProtocols,
-		"a run of the first protocol":     olderRun,
 		"detach, cancel and fetch":        detachAndFetch,
 		"a schedule":                      nightly,
 		"refusals":                        refusals,

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/check"
+	"github.com/driftstat/driftstat/internal/provider"
 	"github.com/driftstat/driftstat/internal/suite"
 )
 
@@ -18,12 +19,12 @@ type policy struct {
 	suites []*suite.Suite
 }
 
-// runNoProgram lists the providers that need no --allow-commands. Any other
-// does, so that a new one is safe until it is listed.
-var runNoProgram = []string{"", "local", "openai", "anthropic", "http", "agent", "echo", "bedrock", "copilot-studio"}
-
 func (p policy) admit(s *suite.Suite) error {
-	runsProgram := func(service suite.Service) bool { return !slices.Contains(runNoProgram, service.Provider) }
+	// Reading a file of the submitter's choosing takes the same leave as running a program.
+	runsProgram := func(service suite.Service) bool {
+		traits := provider.TraitsOf(service)
+		return traits.RunsProgram || traits.Stored
+	}
 	checksByProgram := func(spec check.Spec) bool { return spec.Slow() && !spec.NeedsJudge() }
 	if !p.commands && (slices.ContainsFunc(services(s), runsProgram) || s.HasCheck(checksByProgram)) {
 		return fmt.Errorf("%s runs a program; "+

@@ -12,7 +12,6 @@ import (
 	"go.temporal.io/api/history/v1"
 	"go.temporal.io/api/taskqueue/v1"
 	sdk "go.temporal.io/sdk/temporal"
-	"go.temporal.io/sdk/workflow"
 )
 
 // This file deals with workers, submitters and runs of other releases.
@@ -27,14 +26,6 @@ const firstEvalWorkflow = evalPrefix + "v1"
 var readable = []string{firstEvalWorkflow, evalWorkflow}
 
 func isOurs(workflowType string) bool { return strings.HasPrefix(workflowType, evalPrefix) }
-
-// refuseFirstProtocol stands in for firstEvalWorkflow, and ends such a run
-// wherever it has got to. Its submitter cannot tell that no worker knows the
-// workflow, and would wait for ever.
-func refuseFirstProtocol(workflow.Context) (ending, error) {
-	return ending{Refused: true, Stop: "the run was submitted or scheduled by an older driftstat-temporal than the " +
-		"workers'; " + sameRelease + ", and give the eval command again, with its --schedule if it had one"}, nil
-}
 
 // identitySuffix ends the name under which a worker polls, and so shows its protocol.
 const identitySuffix = "@driftstat." + protocol

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"go.temporal.io/api/history/v1"
@@ -117,8 +116,8 @@ func TestFinishedRunsOfEveryProtocolCanBeFetched(t *testing.T) {
 }
 
 // firstProtocolWorker stands in for a worker of the first release. Its
-// workflow starts one activity, and waits for it. It calls begun from there.
-func (r *rig) firstProtocolWorker(begun func()) worker.Worker {
+// workflow starts one activity, and waits for it.
+func (r *rig) firstProtocolWorker() worker.Worker {
 	w := worker.New(r.client, r.queue, worker.Options{DeadlockDetectionTimeout: deadlockTimeout})
 	w.RegisterWorkflowWithOptions(func(ctx workflow.Context) error {
 		e := evaluation{state: state{Heartbeat: heartbeatEvery}}
@@ -126,7 +125,6 @@ func (r *rig) firstProtocolWorker(begun func()) worker.Worker {
 		return workflow.ExecuteActivity(ctx, "driftstat.draw.v1").Get(ctx, nil)
 	}, workflow.RegisterOptions{Name: firstEvalWorkflow})
 	w.RegisterActivityWithOptions(func(context.Context) error {
-		begun()
 		return activity.ErrResultPending
 	}, activity.RegisterOptions{Name: "driftstat.draw.v1"})
 	r.must(w.Start())
@@ -135,7 +133,7 @@ func (r *rig) firstProtocolWorker(begun func()) worker.Worker {
 
 func olderWorker(r *rig) {
 	r.suite("", "100")
-	old := r.firstProtocolWorker(func() {})
+	old := r.firstProtocolWorker()
 	r.run("eval", "suite.yaml", "--id", "newer", "--out", "run.jsonl").
 		expect(r, 3, "another release", sameRelease, "driftstat-temporal fetch newer --out run.jsonl")
 
@@ -160,25 +158,4 @@ func mixedProtocols(r *rig) {
 	r.must(mixed.Start())
 	defer mixed.Stop()
 	r.run("eval", "suite.yaml", "--out", "run.jsonl").expect(r, 3, mixedWorkers, "eval --resume run.jsonl")
-}
-
-func olderRun(r *rig) {
-	var in input
-	r.must(decodeInput(storedHistory(r, "v1").GetEvents()[0], &in))
-	start := func(id string) {
-		options := client.StartWorkflowOptions{ID: id, TaskQueue: r.queue}
-		_, err := r.client.ExecuteWorkflow(r.Context(), options, firstEvalWorkflow, in)
-		r.must(err)
-	}
-	var begun atomic.Bool
-	old := r.firstProtocolWorker(func() { begun.Store(true) })
-	start("unfinished")
-	await(r, "the old worker to take the run", begun.Load)
-	old.Stop()
-
-	r.worker("upgraded")
-	start("scheduled")
-	for _, id := range []string{"unfinished", "scheduled"} {
-		r.run("fetch", id).expect(r, 2, "an older driftstat-temporal", sameRelease, "--schedule")
-	}
 }

@@ -95,7 +95,6 @@ type registry interface {
 
 func (w *Worker) register(r registry) {
 	r.RegisterWorkflowWithOptions(evaluate, workflow.RegisterOptions{Name: evalWorkflow})
-	r.RegisterWorkflowWithOptions(refuseFirstProtocol, workflow.RegisterOptions{Name: firstEvalWorkflow})
 	r.RegisterWorkflowWithOptions(holdChunk, workflow.RegisterOptions{Name: chunkWorkflow})
 	r.RegisterActivityWithOptions(w.keep, activity.RegisterOptions{Name: keepActivity})
 	r.RegisterActivityWithOptions(w.draw, activity.RegisterOptions{Name: drawActivity})

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/driftstat/driftstat/internal/call/fault"
+	"github.com/driftstat/driftstat/internal/provider"
 	"github.com/driftstat/driftstat/internal/provider/price"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/text"
@@ -96,14 +97,11 @@ func (p *player) Draw(ctx context.Context, request sampler.Request) (sampler.Rep
 	return join(done.replies), nil
 }
 
-// agentProviders may reach an agent that keeps its own history.
-var agentProviders = []string{"agent", "bedrock", "command", "copilot-studio", "http"}
-
 // canRepeatTurn reports whether a retry after the error may go on from the
 // same turn. An agent may have heard that turn already, unless it throttled the call.
 func (p *player) canRepeatTurn(err error) bool {
 	kind := fault.KindOf(err)
-	if slices.Contains(agentProviders, p.suite.Target.Provider) {
+	if provider.TraitsOf(p.suite.Target).KeepsHistory {
 		return kind == fault.Throttled
 	}
 	return kind != fault.Permanent
