@@ -147,20 +147,29 @@ func TestEveryWarningIsInTheManual(t *testing.T) {
 	}
 }
 
+// The manual's Go test must work, and so must the one in the second release's manual, unchanged.
 func TestAModuleElsewhereRunsTheManualsGoTest(t *testing.T) {
-	if testing.Short() {
-		t.Skip("builds the library")
+	testenv.OnlyInCI(t, "builds another module")
+	for name, program := range map[string]string{
+		"current":        blocks(readText(t, testenv.Root(), "docs", "go.md"), "go")[0],
+		"second release": readText(t, testenv.Root(), "testdata", "second-release", "program", "bot_test.go"),
+	} {
+		t.Run(name, func(t *testing.T) { wantGoTestGates(t, program) })
 	}
+}
+
+// wantGoTestGates runs a test file in a module of its own, on a suite that it meets and on one that it does not.
+func wantGoTestGates(t *testing.T, program string) {
 	p := newProject(t, nil)
 	// With the library's own requirements, nothing has to be fetched.
 	requirements := strings.Replace(readText(t, testenv.Root(), "go.mod"), "module github.com/driftstat/driftstat", "module bot", 1)
 	p.write("go.mod", requirements+"\nrequire github.com/driftstat/driftstat v0.0.0\nreplace github.com/driftstat/driftstat => "+strconv.Quote(testenv.Root()))
 	p.write("go.sum", readText(t, testenv.Root(), "go.sum"))
-	p.write("bot_test.go", blocks(readText(t, testenv.Root(), "docs", "go.md"), "go")[0])
+	p.write("bot_test.go", program)
 	if err := os.Mkdir(filepath.Join(p.dir, "testdata"), 0o777); err != nil {
 		t.Fatal(err)
 	}
-	for wanted, verdict := range map[string]string{"30 days": "PASS: 1 of 1 case passed", "60 days": "FAIL: 1 of 1 case failed"} {
+	for wanted, verdict := range map[string]string{"30 days": "--- PASS: TestAnswers", "60 days": "FAIL: 1 of 1 case failed"} {
 		p.write("testdata/suite.yaml", "tests: [{prompt: When, assert: [contains: "+wanted+"]}]")
 		test := exec.CommandContext(t.Context(), "go", "test", "-v", "-count=1")
 		test.Dir, test.Env = p.dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off")

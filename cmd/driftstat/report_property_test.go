@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,6 +12,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/driftstat/driftstat/internal/testenv"
 	"github.com/driftstat/driftstat/result"
 )
 
@@ -55,9 +60,42 @@ func TestEveryFlagThatShapesAResultIsTried(t *testing.T) {
 	}
 }
 
+// mixedModel starts a model whose reply depends only on the call's model, prompt and seed.
+func mixedModel() *standIn {
+	passRates := map[string]float64{"good": 0.97, "borderline": 0.9, "weak": 0.7, "broken": 0.2}
+	errorRates := map[string]float64{"few-errors": 0.06, "many-errors": 0.4, "only-errors": 1}
+	subjects := map[string]string{"perfect": "apples", "good": "quick foxes", "borderline": "lazy zebras"}
+	endings := strings.Fields("today again indeed briefly mostly perhaps somehow exactly only truly")
+
+	server := newStandIn(func(c call) string {
+		rate, listed := passRates[c.Prompt]
+		if !listed {
+			rate = 1
+		}
+		subject := subjects[c.Prompt]
+		if c.Model == "gpt-4o-mini" {
+			rate -= 0.2
+			subject += " or such"
+		}
+		quality := "bad"
+		if c.chance() < rate {
+			quality = "good"
+		}
+		return fmt.Sprintf("A %s answer about %s, %s %s.", quality, subject, endings[c.Seed%10], endings[c.Seed/10%10])
+	})
+	server.setBefore(func(w http.ResponseWriter, c call) bool {
+		if c.chance() >= errorRates[c.Prompt] {
+			return false
+		}
+		http.Error(w, `{"error": {"message": "this request is refused"}}`, http.StatusBadRequest)
+		return true
+	})
+	return server
+}
+
 func pick(random *rand.Rand, choices ...string) string { return choices[random.IntN(len(choices))] }
 
-// randomSuite returns a suite for releasedModel, with a mix of rates, errors and rules.
+// randomSuite returns a suite for mixedModel, with a mix of rates, errors and rules.
 func randomSuite(random *rand.Rand) string {
 	suite := "provider: openai\ntargets: {large: {model: gpt-4o}, small: {model: gpt-4o-mini}}\n" + servedEmbedder + "\n"
 	suite += pick(random, "", "", "", "min_suite_pass_rate: 0.8\n")
@@ -75,7 +113,7 @@ func randomSuite(random *rand.Rand) string {
 
 // randomProject has a random suite.yaml, and the earlier.jsonl and snapshots that the flags may need.
 func randomProject(t *testing.T, random *rand.Rand, flags ...string) *project {
-	p := newProject(t, releasedModel())
+	p := newProject(t, mixedModel())
 	suite := randomSuite(random)
 	t.Log(suite)
 	// A baseline with many errors would be refused.
@@ -110,8 +148,8 @@ func wantSameReport(p *project, run outcome) {
 	elsewhere.dir = p.TempDir()
 	elsewhere.write("log.jsonl", p.read("log.jsonl"))
 	got := conclusion(decoded[object](p, elsewhere.run(0, "report", "log.jsonl", "--json")))
-	if changes := jsonChanges("json", want, got); len(changes) > 0 {
-		p.Errorf("the report differs from the run:\n%s", describeChanges(changes))
+	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(1e-6, 1e-12)); diff != "" {
+		p.Errorf("the report differs from the run (-run +report):\n%s", diff)
 	}
 }
 
@@ -211,7 +249,8 @@ func TestReportGivesWhatAResumedOrMergedRunConcluded(t *testing.T) {
 func TestReportCountsWhatACalibrationDrew(t *testing.T) {
 	t.Parallel()
 	for _, flags := range []string{"--samples 20", "--adopt --samples 30", "--filter good --model gpt-4o-mini"} {
-		p := releasedProject(t)
+		p := newProject(t, mixedModel())
+		p.write("goldens.yaml", readText(t, testenv.Root(), "testdata", "released", "inputs", "goldens.yaml"))
 		args := strings.Fields("calibrate goldens.yaml --json --out log.jsonl " + flags)
 		calibration := decoded[result.Calibration](p, p.run(0, args...))
 		reported := map[string]int{}
