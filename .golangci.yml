@@ -35,7 +35,6 @@ linters:
           deny:
             - pkg: github.com/driftstat/driftstat/internal/cli
             - pkg: github.com/driftstat/driftstat/internal/temporal
-            - pkg: github.com/driftstat/driftstat/internal/gcpace
             - pkg: github.com/driftstat/driftstat/reports
         # A run knows nothing of what is concluded from it.
         run:

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftstat/driftstat/internal/call/fault"
-	_ "github.com/driftstat/driftstat/internal/gcpace" // sets the pace of garbage collection
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/internal/version"
 )

@@ -64,15 +64,16 @@ vector a line. A blank text has no vector, and gives null.`,
 // readTexts reads all the input first, so that a bad line costs no paid call.
 func (a *app) readTexts(path string, jsonl bool) (texts []string, err error) {
 	var data []byte
-	var warning string
 	at := node.Pos{File: path}
 	if path == "" || path == "-" {
 		at.File = "standard input"
-		data, warning, err = textfile.Encoding{}.ReadAll(at.File, a.stdin, maxEmbedInput)
+		data, err = textfile.ReadAll(at.File, a.stdin, maxEmbedInput)
 	} else {
-		data, warning, err = textfile.Encoding{}.Read(path, maxEmbedInput)
+		data, err = textfile.Read(path, maxEmbedInput)
 	}
-	a.warnOfInput(warning)
+	if err != nil {
+		return nil, err
+	}
 	for line := range strings.Lines(string(data)) {
 		at.Line++
 		line = strings.TrimRight(line, "\r\n")
@@ -81,14 +82,7 @@ func (a *app) readTexts(path string, jsonl bool) (texts []string, err error) {
 		}
 		texts = append(texts, line)
 	}
-	return texts, err
-}
-
-// warnOfInput shows what a reader said of a file, unless that is "".
-func (a *app) warnOfInput(warning string) {
-	if warning != "" {
-		a.note("warning: %s", warning)
-	}
+	return texts, nil
 }
 
 func (a *app) printVectors(ctx context.Context, embedder embed.Embedder, texts []string) error {

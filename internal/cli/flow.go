@@ -95,12 +95,12 @@ func (a *app) checkFlows(ctx context.Context, o flowFlags) (err error) {
 		options.List = listedPathsVerbose
 	}
 	if o.data != "" {
-		options.Data, err = flow.LoadData(o.data, a.warnOfInput)
+		options.Data, err = flow.LoadData(o.data)
 		if err != nil {
 			return err
 		}
 	}
-	agents, err := flow.Load(ctx, o.python, a.warnOfInput, o.paths...)
+	agents, err := flow.Load(ctx, o.python, o.paths...)
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ came that the script could not answer.`,
 			return err
 		}
 		for _, warning := range script.Warnings {
-			a.warnOfInput(warning)
+			a.note("warning: %s", warning)
 		}
 		server, err := mock.Serve(script, options)
 		if err != nil {

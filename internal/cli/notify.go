@@ -42,7 +42,6 @@ func (n *notices) load() (err error) {
 }
 
 func (a *app) announce(n *notices, result reports.Result) {
-	a.warnOfInput(n.config.Warning)
 	if err := appendStepSummary(result); err != nil {
 		a.note("warning: cannot add to GITHUB_STEP_SUMMARY: %v", err)
 	}

@@ -3,6 +3,7 @@ package suite
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,24 +19,29 @@ import (
 // before it makes the value plain text.
 const filePrefix = "file://"
 
-// orNameEncoding ends the warning about a file that is not UTF-8, if a suite could say what it is.
-const orNameEncoding = ", or name its encoding in the suite, as in encoding: windows-1250"
-
 // read returns a file as UTF-8, and notes it among the suite's files.
 func (l *loader) read(path string, limit int) ([]byte, error) {
-	data, warning, err := l.encoding.Read(path, limit)
-	if err != nil || l.isRead[path] {
-		return data, err
+	data, err := l.encoding.Read(path, limit)
+	if err != nil {
+		return nil, offerEncodingKey(err)
 	}
-	l.isRead[path] = true
-	l.suite.loaded = append(l.suite.loaded, path)
-	if warning != "" {
-		if l.encoding == (textfile.Encoding{}) {
-			warning += orNameEncoding
-		}
-		l.warn(warn.Encoding, "%s", warning)
-	}
+	l.noteRead(path)
 	return data, nil
+}
+
+func (l *loader) noteRead(path string) {
+	if !l.isRead[path] {
+		l.isRead[path] = true
+		l.suite.loaded = append(l.suite.loaded, path)
+	}
+}
+
+// offerEncodingKey gives a file that is not UTF-8 the remedy that only a suite has.
+func offerEncodingKey(err error) error {
+	if notUTF8, ok := errors.AsType[*textfile.NotUTF8Error](err); ok {
+		notUTF8.Remedy = "name its encoding in the suite, as in encoding: windows-1252"
+	}
+	return err
 }
 
 // parseData parses a file that may be JSON or YAML.

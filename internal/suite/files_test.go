@@ -144,26 +144,19 @@ func TestGlobs(t *testing.T) {
 	folder.wantRefusal(t, `s.yaml:1: no .csv, .tsv, .jsonl or .yaml file of tests matches "gone/*.csv"`)
 }
 
-func TestTheEncodingKeyOrAWarningShowsHowBytesWereRead(t *testing.T) {
+func TestTextThatIsNotUTF8NeedsTheEncodingKey(t *testing.T) {
 	turkish, _ := charmap.Windows1254.NewEncoder().String("prompt,__expected\nq,not-icontains:şifre\n")
-	s := withFile("", "t.csv", turkish).mustLoad(t)
-	for _, want := range []string{"encoding t.csv:2:", "þifre", "encoding:"} {
-		if !strings.Contains(warningsOf(s), want) {
-			t.Errorf("no %s in %q", want, warningsOf(s))
-		}
-	}
+	const remedies = ": the text is not UTF-8; save the file as UTF-8, or name its encoding in the suite, as in encoding: "
+	withFile("", "t.csv", turkish).wantRefusal(t, "t.csv:2"+remedies)
 	// The suite itself is UTF-8.
-	s = withFile("defaults: {assert: [contains: ğ]}\nencoding: windows-1254", "t.csv", turkish).mustLoad(t)
+	s := withFile("defaults: {assert: [contains: ğ]}\nencoding: windows-1254", "t.csv", turkish).mustLoad(t)
 	equal(t, "checks", checkNames(s.Cases[0])+warningsOf(s), `contains "ğ"; not_contains "şifre"`)
 
 	czech, _ := charmap.Windows1250.NewEncoder().String("tests: [prompt: chuť řeč]\n")
 	s = files{"s.yaml": czech + "encoding: windows-1250"}.mustLoad(t)
 	equal(t, "a suite in its own encoding", sent(s.Cases[0])+warningsOf(s), "user: chuť řeč")
 
-	s = files{"s.yaml": "targets: {a: {}, b: {}}\ntests: [prompt: caf\xe9]"}.mustLoad(t)
-	if got := warningsOf(s.Variants[1]); !strings.Contains(got, "café") {
-		t.Errorf("a suite in Windows-1252: %q", got)
-	}
+	files{"s.yaml": "\ntests: [prompt: caf\xe9]"}.wantRefusal(t, "s.yaml:2"+remedies)
 	files{"s.yaml": "encoding: turkish\ntests: [prompt: a]"}.wantRefusal(t, `s.yaml:1: unknown encoding "turkish"`)
 }
 
@@ -209,15 +202,6 @@ func TestInputsHoldWhatAGlobMatchesNow(t *testing.T) {
 	inputs, folders := s.Inputs()
 	equal(t, "files", filepath.ToSlash(strings.Join(inputs, " ")), "cases/a/t.csv cases/b/broken.csv s.baseline.json s.yaml")
 	equal(t, "folders", filepath.ToSlash(strings.Join(folders, " ")), "cases cases/a cases/b")
-}
-
-func TestTheWarningOfAGarbledFileNamesTheEncodingKey(t *testing.T) {
-	for _, suite := range []string{"tests: [prompt: 'file://p.txt']", "tests: [prompt: caf\xe9]"} {
-		got := warningsOf(files{"s.yaml": suite, "p.txt": "caf\xe9"}.mustLoad(t))
-		if !strings.HasSuffix(got, "as in encoding: windows-1250") {
-			t.Errorf("%q: got %q", suite, got)
-		}
-	}
 }
 
 func TestListsInCellsAreLimited(t *testing.T) {

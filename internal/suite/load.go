@@ -22,18 +22,11 @@ const format = 1
 // Load reads and validates a suite. Its ${VAR}s are not expanded until a
 // provider is opened, so that stored samples can be scored without them.
 func Load(path string) (*Suite, error) {
-	data, warning, err := readSuite(path)
+	data, err := readSuite(path)
 	if err != nil {
 		return nil, err
 	}
-	s, err := Parse(path, data)
-	if err != nil || warning == "" {
-		return s, err
-	}
-	for _, variant := range s.variantsOrSelf() {
-		variant.Warnings = append(variant.Warnings, warn.New(warn.Encoding, "%s", warning))
-	}
-	return s, nil
+	return Parse(path, data)
 }
 
 // encodingLine finds the key in a file that cannot be parsed until it is decoded.
@@ -41,21 +34,18 @@ var encodingLine = lazy.Regexp(`(?m)^encoding: *["']?([\w.:-]+)`)
 
 // readSuite reads the suite's own file: as UTF-8 if it is that, as the
 // encoding key may be there for its sheets alone, and else as the key says.
-func readSuite(path string) (data []byte, warning string, err error) {
-	data, warning, err = textfile.Encoding{}.Read(path, MaxFileSize)
-	if warning == "" {
-		return data, "", err
-	}
-	if isHarness(path) {
-		return data, warning, nil
+func readSuite(path string) ([]byte, error) {
+	data, err := textfile.Read(path, MaxFileSize)
+	if err == nil || isHarness(path) {
+		return data, err
 	}
 	stated := encodingLine().FindSubmatch(data)
 	if stated == nil {
-		return data, warning + orNameEncoding, nil
+		return nil, offerEncodingKey(err)
 	}
 	encoding, err := textfile.Named(string(stated[1]))
 	if err != nil {
-		return nil, "", fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return encoding.Read(path, MaxFileSize)
 }

@@ -59,14 +59,6 @@ func overlay(root, target *node.Node) *node.Node {
 	return merged
 }
 
-// variantsOrSelf returns the suite as each of its targets has it.
-func (s *Suite) variantsOrSelf() []*Suite {
-	if len(s.Variants) > 0 {
-		return s.Variants
-	}
-	return []*Suite{s}
-}
-
 // ForTarget returns the suite as the named target has it.
 func (s *Suite) ForTarget(name string) (*Suite, error) {
 	var names []string

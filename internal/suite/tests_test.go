@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/driftstat/driftstat/internal/testenv"
@@ -42,7 +41,6 @@ func TestEverySavedFormGivesTheSameCases(t *testing.T) {
 		"title.csv":      "Support tests,,,,\n,,,,\n" + cleanSheet + ",,,,\n",
 		"semicolons.csv": semicolons,
 		"stated.csv":     "sep=;\r\n" + semicolons,
-		"1252.csv":       in(charmap.Windows1252, "Tests;;;;\r\n"+semicolons),
 		"unicode.txt":    in(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), strings.ReplaceAll(semicolons, ";", "\t")),
 		"tabs.tsv":       strings.ReplaceAll(semicolons, ";", "\t"),
 		"clean.jsonl":    cleanJSONL,
@@ -53,7 +51,7 @@ func TestEverySavedFormGivesTheSameCases(t *testing.T) {
 	} {
 		s := withFile(asking, name, content).mustLoad(t)
 		equal(t, name, encoded(s.Cases), want)
-		equal(t, name+" is warned of", warningsOf(s) != "", name == "1252.csv")
+		equal(t, name+"'s warnings", warningsOf(s), "")
 	}
 }
 

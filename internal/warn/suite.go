@@ -6,7 +6,6 @@ const (
 	UnusedColumn     Code = "unused_column"
 	UnfilledTemplate Code = "unfilled_template"
 	OfflineEcho      Code = "offline_echo"
-	Encoding         Code = "encoding"
 	UnloadedFile     Code = "unloaded_file"
 	UnusedPrompt     Code = "unused_prompt"
 	UnknownPrice     Code = "unknown_price"

@@ -47,9 +47,9 @@ type Data struct {
 	value *value
 }
 
-// LoadData reads a JSON or YAML map of keys. warn is as for [Load].
-func LoadData(path string, warn func(string)) (*Data, error) {
-	n, err := parseFile(path, warn)
+// LoadData reads a JSON or YAML map of keys.
+func LoadData(path string) (*Data, error) {
+	n, err := parseFile(path)
 	if err != nil {
 		return nil, err
 	}

@@ -20,8 +20,7 @@ const maxFileSize = 16 << 20
 
 // Load reads the agents in some files and folders. In a folder it passes over
 // files that hold none. python is the interpreter for Python files, which it runs.
-// warn is told of each file that may be garbled.
-func Load(ctx context.Context, python string, warn func(string), paths ...string) (agents []*Agent, err error) {
+func Load(ctx context.Context, python string, paths ...string) (agents []*Agent, err error) {
 	var faults []error
 	type identity struct {
 		at   node.Pos
@@ -34,7 +33,7 @@ func Load(ctx context.Context, python string, warn func(string), paths ...string
 			if len(folders) > 0 && !seemsToHoldAgents(file) {
 				continue
 			}
-			found, err := loadFile(ctx, python, file, len(folders) == 0, warn)
+			found, err := loadFile(ctx, python, file, len(folders) == 0)
 			faults = append(faults, err)
 			for _, a := range found {
 				// One Python file may import the agents of another.
@@ -102,14 +101,18 @@ func seemsToHoldAgents(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
 		return false
 	}
+	// A file that is not UTF-8 still shows what it holds. One that cannot be read at all is reported.
 	data, err := textfile.Read(path, maxFileSize)
-	if extension(path) == ".py" {
-		return err != nil || importsErdo().Match(data) && makesAgent().Match(data)
+	if err != nil && data == nil {
+		return true
 	}
-	return err != nil || namesAgent().Match(data) && namesActions().Match(data)
+	if extension(path) == ".py" {
+		return importsErdo().Match(data) && makesAgent().Match(data)
+	}
+	return namesAgent().Match(data) && namesActions().Match(data)
 }
 
-func loadFile(ctx context.Context, python, path string, named bool, warn func(string)) ([]*Agent, error) {
+func loadFile(ctx context.Context, python, path string, named bool) ([]*Agent, error) {
 	var n *node.Node
 	var err error
 	if extension(path) == ".py" {
@@ -118,7 +121,7 @@ func loadFile(ctx context.Context, python, path string, named bool, warn func(st
 			err = fmt.Errorf("%s makes no erdo Agent when it is imported; make one at the top level", path)
 		}
 	} else {
-		n, err = parseFile(path, warn)
+		n, err = parseFile(path)
 	}
 	if err != nil || !named && !holdsAgents(n) {
 		return nil, err
@@ -126,13 +129,10 @@ func loadFile(ctx context.Context, python, path string, named bool, warn func(st
 	return readAgents(n)
 }
 
-func parseFile(path string, warn func(string)) (*node.Node, error) {
-	data, warning, err := textfile.Encoding{}.Read(path, maxFileSize)
+func parseFile(path string) (*node.Node, error) {
+	data, err := textfile.Read(path, maxFileSize)
 	if err != nil {
 		return nil, err
-	}
-	if warning != "" {
-		warn(warning)
 	}
 	return parse(path, data)
 }

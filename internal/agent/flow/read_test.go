@@ -113,11 +113,11 @@ func TestFolderSearchPassesOverOtherFiles(t *testing.T) {
 		"deep/a.yml": flow, ".hidden/b.yaml": flow, "env/pyvenv.cfg": "", "env/c.yaml": flow,
 		"chart.yaml": "{{ not: yaml", "ci.yaml": "agent: linux\nsteps: [{run: make}]", "script.py": "import os",
 	}
-	if agents, err := Load(t.Context(), "no-python", failOnWarning(t), writeFiles(t, files)); len(agents) != 1 || err != nil {
+	if agents, err := Load(t.Context(), "no-python", writeFiles(t, files)); len(agents) != 1 || err != nil {
 		t.Errorf("%d agents, %v", len(agents), err)
 	}
 	files["broken.yaml"] = flow + "\n- ["
-	if _, err := Load(t.Context(), "no-python", failOnWarning(t), writeFiles(t, files)); !strings.Contains(fmt.Sprint(err), "broken.yaml:") {
+	if _, err := Load(t.Context(), "no-python", writeFiles(t, files)); !strings.Contains(fmt.Sprint(err), "broken.yaml:") {
 		t.Errorf("a broken flow gave %v", err)
 	}
 }
@@ -131,7 +131,7 @@ func pythonWithErdo(t *testing.T) string {
 }
 
 func TestPythonFileAgreesWithItsExport(t *testing.T) {
-	agents, err := Load(t.Context(), pythonWithErdo(t), failOnWarning(t), "testdata/triage.py", examples+"/triage.json")
+	agents, err := Load(t.Context(), pythonWithErdo(t), "testdata/triage.py", examples+"/triage.json")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -157,7 +157,7 @@ func TestPythonPackagesAndFailures(t *testing.T) {
 		"bots/one.py":      imports + "print('noise')\none = Agent(name='one')\none.step(utils.echo(data=1))",
 		"bots/two.py":      imports + "from .one import one\ntwo = Agent(name='two')\ntwo.step(utils.echo(data=2))",
 	})
-	if agents, err := Load(t.Context(), python, failOnWarning(t), filepath.Join(dir, "bots")); len(agents) != 2 || err != nil {
+	if agents, err := Load(t.Context(), python, filepath.Join(dir, "bots")); len(agents) != 2 || err != nil {
 		t.Errorf("%d agents, %v", len(agents), err)
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -166,10 +166,8 @@ func TestPythonPackagesAndFailures(t *testing.T) {
 	}
 	defer func() { _ = listener.Close() }()
 	online := fmt.Sprintf("import socket\nsocket.socket().connect(('127.0.0.1', %d))", listener.Addr().(*net.TCPAddr).Port)
-	_, err = Load(t.Context(), python, failOnWarning(t), filepath.Join(writeFiles(t, map[string]string{"online.py": online}), "online.py"))
+	_, err = Load(t.Context(), python, filepath.Join(writeFiles(t, map[string]string{"online.py": online}), "online.py"))
 	if !matches([]string{fmt.Sprint(err)}, []string{"online.py:2*uses the network when it is imported"}) {
 		t.Errorf("got %v", err)
 	}
 }
-
-func failOnWarning(t *testing.T) func(string) { return func(warning string) { t.Error(warning) } }

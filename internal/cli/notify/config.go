@@ -30,9 +30,7 @@ const (
 type Config struct {
 	// Slack and Teams are webhook URLs, which are secrets.
 	Slack, Teams string
-	// Warning is "" unless the file's text may have been misread.
-	Warning string
-	on      string
+	on           string
 }
 
 // Load reads the file at path, if there is one. The variables SLACK_WEBHOOK_URL
@@ -50,16 +48,11 @@ func Load(path string) (c Config, err error) {
 }
 
 func read(path string) (Config, error) {
-	data, warning, err := textfile.Encoding{}.Read(path, maxFileSize)
+	data, err := textfile.Read(path, maxFileSize)
 	if err != nil {
 		return Config{}, err
 	}
-	c, err := parse(path, data)
-	if warning != "" {
-		// The usual warning quotes a word of the file, which may be part of a webhook.
-		c.Warning = path + ": the text is not UTF-8, so it was read as Windows-1252; save the file as UTF-8"
-	}
-	return c, err
+	return parse(path, data)
 }
 
 // variable takes "$(NAME)" for unset, which is how Azure Pipelines passes a variable that it lacks.

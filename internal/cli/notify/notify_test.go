@@ -200,14 +200,14 @@ func TestApprovalsRankingsAndTheRunAreTold(t *testing.T) {
 	}
 }
 
-func TestSettingsThatAreNotUTF8AreWarnedOfWithoutAQuotation(t *testing.T) {
+func TestSettingsThatAreNotUTF8AreRefusedWithoutAQuotation(t *testing.T) {
 	path := filepath.Join(t.TempDir(), File)
 	if err := os.WriteFile(path, []byte("{\"notify\": {\"slack\": \"https://a.example/SECRET\xe9\"}}"), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	c, err := Load(path)
-	if err != nil || !strings.Contains(c.Warning, "not UTF-8") || strings.Contains(c.Warning, "SECRET") {
-		t.Errorf("the warning is %q, and the error %v", c.Warning, err)
+	_, err := Load(path)
+	if got := fmt.Sprint(err); !strings.Contains(got, "not UTF-8") || strings.Contains(got, "SECRET") {
+		t.Errorf("got %v", err)
 	}
 }
 

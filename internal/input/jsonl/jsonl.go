@@ -8,7 +8,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"unicode/utf8"
 
@@ -25,18 +24,6 @@ type Record struct {
 	Text []byte
 	// Unended is the size of a last record that nothing closes, or 0.
 	Unended int
-	// Warning, unless it is "", says that the record was not UTF-8 and may be garbled.
-	// It names the file and the line.
-	Warning string
-}
-
-func (r *Record) decodeAsWindows1252() {
-	decoded, _, warning := textfile.AsWindows1252(r.Text)
-	r.Text = decoded
-	// A record that is cut short may end inside a character, which is no matter of encoding.
-	if json.Valid(decoded) {
-		r.Warning = fmt.Sprintf("%s: %s", r.Pos, warning)
-	}
 }
 
 // Each calls visit for each record until it returns an error, and returns that.
@@ -54,9 +41,10 @@ func Each(path string, r io.Reader, limit int, visit func(Record) error) error {
 			continue
 		}
 		record.Line, record.Unended = max(s.start, record.Line+1), s.unended
-		record.Text, record.Warning = raw, ""
-		if !utf8.Valid(raw) {
-			record.decodeAsWindows1252()
+		record.Text = raw
+		// A last record that is cut short may end inside a character, which is no matter of encoding.
+		if !utf8.Valid(raw) && (record.Unended == 0 || json.Valid(raw)) {
+			return &textfile.NotUTF8Error{Path: path, Line: record.Line}
 		}
 		if err := visit(record); err != nil {
 			return err

@@ -51,15 +51,15 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestARecordThatIsNotUTF8CarriesAWarning(t *testing.T) {
-	var warnings []string
-	source := "\"é\"\n\"caf\xe9\"\n\"caf\xc3"
-	err := Each("f", strings.NewReader(source), 1<<20, func(r Record) error {
-		warnings = append(warnings, r.Warning)
-		return nil
-	})
-	if err != nil || len(warnings) != 3 || warnings[0]+warnings[2] != "" ||
-		!strings.HasPrefix(warnings[1], "f:2: ") || !strings.Contains(warnings[1], `"café"`) {
-		t.Errorf("got %q, %v", warnings, err)
+func TestARecordThatIsNotUTF8IsRefusedUnlessItIsCutShort(t *testing.T) {
+	for source, want := range map[string]string{
+		"\"é\"\n\"caf\xe9\"\n": "f:2: the text is not UTF-8; save the file as UTF-8, or convert it",
+		"\"é\"\n\"caf\xe9\"":   "f:2: the text is not UTF-8",
+		"\"é\"\n\"caf\xc3":     "<nil>",
+	} {
+		err := Each("f", strings.NewReader(source), 1<<20, func(Record) error { return nil })
+		if !strings.HasPrefix(fmt.Sprint(err), want) {
+			t.Errorf("%q: got %v", source, err)
+		}
 	}
 }

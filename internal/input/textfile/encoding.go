@@ -3,14 +3,12 @@ package textfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -51,13 +49,12 @@ func Named(name string) (Encoding, error) {
 	return Encoding{charset}, nil
 }
 
-// Decode is [Encoding.Decode] for UTF-8.
-func Decode(r io.Reader) io.Reader { return Encoding{}.Decode(r) }
-
-// Decode converts a stream to UTF-8. A byte-order mark decides, and is dropped. Text that should be
-// UTF-8 passes unchanged, even if it is not valid. Reading a workbook or an archive gives an error
+// Decode converts a stream to UTF-8. A byte-order mark decides, and is dropped. Without one the
+// bytes pass unchanged, even if they are not valid. Reading a workbook or an archive gives an error
 // that says what it is.
-func (e Encoding) Decode(r io.Reader) io.Reader {
+func Decode(r io.Reader) io.Reader { return Encoding{}.decode(r) }
+
+func (e Encoding) decode(r io.Reader) io.Reader {
 	buffered := bufio.NewReaderSize(r, 64<<10)
 	head, _ := buffered.Peek(6) // a failed read shows again at the next
 	for magic, err := range refusedFormats {
@@ -76,35 +73,35 @@ type failingReader struct{ err error }
 
 func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
 
-// AsWindows1252 decodes data that is not valid UTF-8, as released suites may be saved so. The
-// warning shows a word as it was read, so that the user can tell whether the choice was right.
-// line counts from 1, and is that word's.
-func AsWindows1252(data []byte) (decoded []byte, line int, warning string) {
-	decoded, _ = charmap.Windows1252.NewDecoder().Bytes(data) // every byte has a meaning
-	at := max(0, firstNonASCII(decoded))
-	warning = fmt.Sprintf("the text is not UTF-8, so it was read as Windows-1252, which gives %s; "+
-		"if that is garbled, save the file as UTF-8",
-		text.Quote(wordAt(decoded, at)))
-	return decoded, lineAt(decoded, at), warning
+// A NotUTF8Error tells of bytes that could be text in any of several encodings.
+// It quotes none of them, as the file may hold a secret.
+type NotUTF8Error struct {
+	Path string
+	Line int
+	// Remedy, if set, is offered in place of converting the file.
+	Remedy string
 }
 
-// wordAt returns the word around an offset.
-func wordAt(data []byte, at int) string {
-	const (
-		separators = " \t\r\n,;:\"'"
-		reach      = 30
-	)
-	from := max(0, at-reach)
-	start := from + bytes.LastIndexAny(data[from:at], separators) + 1
-	word := data[start:min(len(data), at+reach)]
-	if end := bytes.IndexAny(word, separators); end >= 0 {
-		word = word[:end]
+func (e *NotUTF8Error) Error() string {
+	return fmt.Sprintf("%s:%d: the text is not UTF-8; save the file as UTF-8, or %s", e.Path, e.Line,
+		cmp.Or(e.Remedy, "convert it, as in iconv -f windows-1252 -t utf-8"))
+}
+
+// Stream is [Decode] that ends in a [NotUTF8Error] at the first byte that is not UTF-8.
+func Stream(path string, r io.Reader) io.Reader {
+	return &validator{r: transform.NewReader(Decode(r), encoding.UTF8Validator), at: NotUTF8Error{Path: path, Line: 1}}
+}
+
+type validator struct {
+	r  io.Reader
+	at NotUTF8Error
+}
+
+func (v *validator) Read(p []byte) (int, error) {
+	n, err := v.r.Read(p)
+	v.at.Line += bytes.Count(p[:n], []byte("\n"))
+	if errors.Is(err, encoding.ErrInvalidUTF8) {
+		err = &v.at
 	}
-	return strings.ToValidUTF8(string(word), "")
-}
-
-func lineAt(data []byte, at int) int { return 1 + bytes.Count(data[:at], []byte("\n")) }
-
-func firstNonASCII(data []byte) int {
-	return bytes.IndexFunc(data, func(r rune) bool { return r >= utf8.RuneSelf })
+	return n, err
 }

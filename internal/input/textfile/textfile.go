@@ -10,8 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"unicode/utf8"
-
-	"github.com/driftstat/driftstat/internal/text"
 )
 
 // Open is os.Open with an error that names the file once and says what to do.
@@ -29,62 +27,70 @@ func Open(path string) (*os.File, error) {
 	return f, nil
 }
 
-// Read is [Encoding.Read] for UTF-8, without the warning. It is for files that programs write.
-func Read(path string, limit int) ([]byte, error) {
-	data, _, err := Encoding{}.Read(path, limit)
-	return data, err
+// Read is [Encoding.Read] for UTF-8.
+func Read(path string, limit int) ([]byte, error) { return Encoding{}.Read(path, limit) }
+
+// ReadAll is [Read] for a stream; path names it in messages.
+func ReadAll(path string, r io.Reader, limit int) ([]byte, error) {
+	return Encoding{}.readAll(path, r, limit)
 }
 
-// Read returns a file of at most limit bytes as UTF-8, with no byte-order mark. Unless the warning
-// is "", the text may be garbled; it names the file, the line and the remedy.
-func (e Encoding) Read(path string, limit int) (data []byte, warning string, err error) {
+// Read returns a file of at most limit bytes as UTF-8, with no byte-order mark. With a
+// [NotUTF8Error] it returns the bytes as they are, which may name their own encoding.
+func (e Encoding) Read(path string, limit int) ([]byte, error) {
 	f, err := Open(path)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	defer func() { _ = f.Close() }()
-	return e.ReadAll(path, f, limit)
+	return e.readAll(path, f, limit)
 }
 
-// ReadAll is [Encoding.Read] for a stream; path names it in messages.
-func (e Encoding) ReadAll(path string, r io.Reader, limit int) (data []byte, warning string, err error) {
+func (e Encoding) readAll(path string, r io.Reader, limit int) ([]byte, error) {
 	var saved bytes.Buffer
 	if e.charset != nil {
 		r = io.TeeReader(r, &saved)
 	}
-	data, err = io.ReadAll(io.LimitReader(e.Decode(r), int64(limit)+1))
-	if err != nil {
-		return nil, "", fmt.Errorf("%s: %w", path, err)
-	}
-	if len(data) > limit {
-		return nil, "", fmt.Errorf("%s: larger than the limit of %d MiB; split it", path, limit>>20)
-	}
-	if bytes.IndexByte(data[:min(len(data), 4)], 0) >= 0 {
-		return nil, "", fmt.Errorf("%s: it starts with zero bytes, as UTF-16 without a byte-order mark does; "+
+	data, err := io.ReadAll(io.LimitReader(e.decode(r), int64(limit)+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", path, err)
+	case len(data) > limit:
+		return nil, TooLarge(path, limit)
+	case bytes.IndexByte(data[:min(len(data), 4)], 0) >= 0:
+		return nil, fmt.Errorf("%s: it starts with zero bytes, as UTF-16 without a byte-order mark does; "+
 			"save the file as UTF-8", path)
+	case !utf8.Valid(data):
+		return data, &NotUTF8Error{Path: path, Line: firstBadLine(data)}
+	case e.charset != nil:
+		return data, refuseMisfit(path, saved.Bytes(), data)
 	}
-	if !utf8.Valid(data) {
-		decoded, line, warning := AsWindows1252(data)
-		return decoded, fmt.Sprintf("%s:%d: %s", path, line, warning), nil
-	}
-	if e.charset == nil {
-		return data, "", nil
-	}
-	return data, misfit(path, saved.Bytes(), data), nil
+	return data, nil
 }
 
-// misfit warns of a file that the suite's encoding has probably garbled, or returns "".
-func misfit(path string, saved, decoded []byte) string {
-	// A decoder writes this character in place of bytes that mean nothing to it.
-	at := bytes.Index(decoded, []byte("\ufffd"))
-	remedy := `correct it, or save the file as UTF-8`
-	if utf8.Valid(saved) && utf8.RuneCount(saved) < len(saved) && !bytes.HasSuffix(saved, decoded) {
-		at = firstNonASCII(decoded)
-		remedy = "the file is UTF-8, so save it with a byte-order mark, or save all as UTF-8 and remove the key"
+// TooLarge returns the error for a file of more than limit bytes.
+func TooLarge(path string, limit int) error {
+	return fmt.Errorf("%s: larger than the limit of %d MiB; split it", path, limit>>20)
+}
+
+// refuseMisfit refuses a file that the named encoding has garbled, as a ban on garbled text never fails.
+func refuseMisfit(path string, saved, decoded []byte) error {
+	switch {
+	case bytes.HasSuffix(saved, decoded):
+		return nil
+	case utf8.Valid(saved) && utf8.RuneCount(saved) < len(saved):
+		return fmt.Errorf("%s: the file is UTF-8, which is not the suite's encoding; "+
+			"save it with a byte-order mark, or save all files as UTF-8 and remove the key", path)
+	case bytes.ContainsRune(decoded, utf8.RuneError):
+		// A decoder writes this character in place of bytes that mean nothing to it.
+		return fmt.Errorf("%s:%d: the text is not in the suite's encoding; save the file as UTF-8 "+
+			"with a byte-order mark, or correct the key", path, firstBadLine(decoded))
 	}
-	if at < 0 {
-		return ""
-	}
-	return fmt.Sprintf("%s:%d: the suite's encoding: gives %s; %s",
-		path, lineAt(decoded, at), text.Quote(wordAt(decoded, at)), remedy)
+	return nil
+}
+
+// firstBadLine returns the line of the first replacement character, or byte that is not UTF-8.
+func firstBadLine(data []byte) int {
+	before := data[:bytes.IndexRune(data, utf8.RuneError)]
+	return 1 + max(bytes.Count(before, []byte("\n")), bytes.Count(before, []byte("\r")))
 }

@@ -1,6 +1,8 @@
 package textfile
 
 import (
+	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -13,7 +15,7 @@ import (
 )
 
 // readIn saves the content in an encoding, and reads it as a suite that names another would.
-func readIn(t *testing.T, saved encoding.Encoding, named, content string) (got, warning string) {
+func readIn(t *testing.T, saved encoding.Encoding, named, content string) (string, error) {
 	t.Helper()
 	file, err := saved.NewEncoder().String(content)
 	if err != nil {
@@ -23,11 +25,8 @@ func readIn(t *testing.T, saved encoding.Encoding, named, content string) (got, 
 	if err != nil {
 		t.Fatal(err)
 	}
-	data, warning, err := e.ReadAll("f", strings.NewReader(file), 1<<20)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data), warning
+	data, err := e.readAll("f", strings.NewReader(file), 1<<20)
+	return string(data), err
 }
 
 func TestAByteOrderMarkDecides(t *testing.T) {
@@ -38,8 +37,8 @@ func TestAByteOrderMarkDecides(t *testing.T) {
 		unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	} {
 		for _, named := range []string{"utf-8", "windows-1254"} {
-			if got, warning := readIn(t, saved, named, want); got != want || warning != "" {
-				t.Errorf("%v as %s: got %q, %q", saved, named, got, warning)
+			if got, err := readIn(t, saved, named, want); got != want || err != nil {
+				t.Errorf("%v as %s: got %q, %v", saved, named, got, err)
 			}
 		}
 	}
@@ -61,8 +60,8 @@ func TestTheNamedEncodingIsUsed(t *testing.T) {
 		{korean.EUCKR, "euc-kr", "안녕하세요"},
 		{unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "utf-16le", "şifre"},
 	} {
-		if got, warning := readIn(t, c.saved, c.name, "a\n"+c.word); got != "a\n"+c.word || warning != "" {
-			t.Errorf("%s: got %q, %q", c.name, got, warning)
+		if got, err := readIn(t, c.saved, c.name, "a\n"+c.word); got != "a\n"+c.word || err != nil {
+			t.Errorf("%s: got %q, %v", c.name, got, err)
 		}
 	}
 	if _, err := Named("turkish"); err == nil || !strings.Contains(err.Error(), "windows-1254") {
@@ -70,22 +69,27 @@ func TestTheNamedEncodingIsUsed(t *testing.T) {
 	}
 }
 
-func TestTextThatMayBeGarbledIsWarnedOf(t *testing.T) {
-	const western = "prompt\n„Gruß“, CAFÉ” «\u00a0été\u00a0»"
-	if got, warning := readIn(t, charmap.Windows1252, "utf-8", western); got != western || warning == "" {
-		t.Errorf("Windows-1252 gave %q, %q", got, warning)
-	}
-	_, warning := readIn(t, charmap.Windows1254, "utf-8", "ban\nno,şifre,yes")
-	for _, want := range []string{"f:2: ", `"þifre"`, "save the file as UTF-8"} {
-		if !strings.Contains(warning, want) {
-			t.Errorf("the warning %q lacks %q", warning, want)
+func TestTextInAnotherEncodingIsRefused(t *testing.T) {
+	for _, c := range []struct {
+		saved                encoding.Encoding
+		named, content, want string
+	}{
+		{charmap.Windows1252, "utf-8", "prompt\n„Gruß“", "f:2: the text is not UTF-8; save the file as UTF-8, or "},
+		{charmap.Windows1251, "utf-8", "a\rb\rбесплатно", "f:3: the text is not UTF-8"},
+		{unicode.UTF8, "windows-1254", "şifre", "f: the file is UTF-8, which is not the suite's encoding"},
+		{charmap.Windows1252, "shift_jis", "a\ncafé b", "f:2: the text is not in the suite's encoding"},
+	} {
+		if _, err := readIn(t, c.saved, c.named, c.content); !strings.HasPrefix(fmt.Sprint(err), c.want) {
+			t.Errorf("%v as %s: got %v", c.saved, c.named, err)
 		}
 	}
-	if _, warning := readIn(t, unicode.UTF8, "windows-1254", "şifre"); !strings.Contains(warning, "the file is UTF-8") {
-		t.Errorf("a UTF-8 file in a Turkish suite gave %q", warning)
-	}
-	if _, warning := readIn(t, charmap.Windows1252, "shift_jis", "a\ncafé b"); !strings.HasPrefix(warning, "f:2: ") {
-		t.Errorf("an encoding that does not fit gave %q", warning)
+}
+
+func TestAStreamEndsAtTheFirstByteThatIsNotUTF8(t *testing.T) {
+	good := strings.Repeat("café\n", 5000)
+	data, err := io.ReadAll(Stream("f", strings.NewReader("\ufeff"+good+"\xe9 more")))
+	if string(data) != good || !strings.HasPrefix(fmt.Sprint(err), "f:5001: the text is not UTF-8") {
+		t.Errorf("got %d bytes and %v", len(data), err)
 	}
 }
 
@@ -98,7 +102,7 @@ func TestWhatIsNotTextIsNamed(t *testing.T) {
 		"\x1f\x8b\x08":                  "gzip",
 		strings.Repeat("x", 1<<20+1):    "larger than the limit of 1 MiB",
 	} {
-		if _, _, err := (Encoding{}).ReadAll("f", strings.NewReader(content), 1<<20); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ReadAll("f", strings.NewReader(content), 1<<20); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -64,7 +64,6 @@ func sampleForms() map[string]string {
 		"clean":           cleanSamples,
 		"BOM, no end":     "\ufeff" + strings.TrimSpace(cleanSamples),
 		"UTF-16":          utf16,
-		"Windows-1252":    replaced("é", "\xe9"),
 		"CR, blank lines": replaced("\n", "\r \r"),
 		"key case":        replaced(`"case"`, `"Case"`, `"pass"`, `"PASS"`),
 		"decomposed name": replaced(`"é"`, "\" e\u0301 \""),
@@ -79,9 +78,6 @@ func sampleForms() map[string]string {
 func TestSampleFilesAsPeopleSaveThem(t *testing.T) {
 	for name, content := range sampleForms() {
 		want := "é0=café+ é1=7-"
-		if name == "Windows-1252" {
-			want += " encoding"
-		}
 		if got := listed(saved(t, content)); got != want {
 			t.Errorf("%s: got %s", name, got)
 		}

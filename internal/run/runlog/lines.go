@@ -18,8 +18,6 @@ type line struct {
 	text []byte
 	// unended is the size of a last line that has no line break, or 0.
 	unended int
-	// warning, unless it is "", says that the line was not UTF-8.
-	warning string
 }
 
 var errStop = errors.New("stop reading")
@@ -27,7 +25,7 @@ var errStop = errors.New("stop reading")
 // eachLine calls visit for each line that is not blank, until it returns errStop.
 func eachLine(path string, r io.Reader, visit func(line) error) error {
 	err := jsonl.Each(path, r, maxLine, func(record jsonl.Record) error {
-		return visit(line{record.Pos, record.Text, record.Unended, record.Warning})
+		return visit(line{record.Pos, record.Text, record.Unended})
 	})
 	if errors.Is(err, errStop) {
 		return nil

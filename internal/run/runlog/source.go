@@ -2,7 +2,6 @@ package runlog
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -44,8 +43,6 @@ type Source struct {
 	redrawn             map[int]bool
 	duplicates          int
 	tornLine, tornBytes int
-	// garbled is the warning about the first line that was not UTF-8.
-	garbled string
 }
 
 // A Case describes the stored samples of one case.
@@ -184,7 +181,6 @@ func (s *Source) index(l line) (err error) {
 	if parsed.ScoreError != "" {
 		s.lastScore[parsed.Key] = l.Line
 	}
-	s.garbled = cmp.Or(s.garbled, l.warning)
 	if err := s.addEntry(l, &parsed.Record); err != nil {
 		return err
 	}
@@ -214,9 +210,6 @@ func (s *Source) Warnings() (warnings []warn.Warning) {
 			`%s: %s left out for repeating an earlier one; `+
 				`if they are separate draws, give each its own "sample" number`,
 			s.Path, text.Count(s.duplicates, "line")))
-	}
-	if s.garbled != "" {
-		warnings = append(warnings, warn.New(warn.Encoding, "%s", s.garbled))
 	}
 	for _, c := range s.Cases {
 		if len(c.origins) > 1 {

@@ -18,7 +18,7 @@ const maxFileSize = 16 << 20
 
 // Read reads a script from a YAML or JSON file.
 func Read(path string) (*Script, error) {
-	data, warning, err := textfile.Encoding{}.Read(path, maxFileSize)
+	data, err := textfile.Read(path, maxFileSize)
 	if err != nil {
 		return nil, err
 	}
@@ -31,11 +31,7 @@ func Read(path string) (*Script, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := Parse(n)
-	if err == nil && warning != "" {
-		s.Warnings = []string{warning}
-	}
-	return s, err
+	return Parse(n)
 }
 
 // Parse reads a list of replies, and reports every fault in it.

@@ -17,7 +17,6 @@ import (
 	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/lazy"
 	"github.com/driftstat/driftstat/internal/text"
-	"github.com/driftstat/driftstat/internal/warn"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -70,18 +69,14 @@ type harnessDoc struct {
 
 type harnessReader struct {
 	keeper
-	samples  []scoredSample
-	docs     map[string]*harnessDoc
-	warnings []warn.Warning
+	samples []scoredSample
+	docs    map[string]*harnessDoc
 }
 
 // readHarness reads a file that --log_samples wrote. A document is a case.
 func readHarness(f file, choice string) (*Results, error) {
 	r := &harnessReader{docs: map[string]*harnessDoc{}}
 	err := jsonl.Each(f.path, f.raw(), maxHarnessLine, func(record jsonl.Record) error {
-		if record.Warning != "" && r.warnings == nil {
-			r.warnings = append(r.warnings, warn.New(warn.Encoding, "%s", record.Warning))
-		}
 		if err := r.add(record.Text); err != nil {
 			return record.Errorf("%w", err)
 		}
@@ -101,7 +96,7 @@ func readHarness(f file, choice string) (*Results, error) {
 	for _, s := range r.samples {
 		column.Samples = append(column.Samples, s.Sample)
 	}
-	return &Results{Columns: []*Column{column}, Warnings: append(r.warnings, warnings...)}, nil
+	return &Results{Columns: []*Column{column}, Warnings: warnings}, nil
 }
 
 var harnessFileName = lazy.Regexp(`^samples_(.+)_\d{4}-\d\d-\d\dT`)

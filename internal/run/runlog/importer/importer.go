@@ -84,7 +84,7 @@ type file struct {
 }
 
 func (f file) raw() io.Reader  { return io.NewSectionReader(f.content, 0, f.size) }
-func (f file) text() io.Reader { return textfile.Decode(f.raw()) }
+func (f file) text() io.Reader { return textfile.Stream(f.path, f.raw()) }
 
 func read(f file, choice string) (*Results, error) {
 	// A fault of reading shows again when the file is read as samples.
@@ -100,7 +100,7 @@ func read(f file, choice string) (*Results, error) {
 		return nil, nil
 	}
 	const sniffed = 1 << 20
-	head, _ := io.ReadAll(io.LimitReader(f.text(), sniffed))
+	head, _ := io.ReadAll(io.LimitReader(textfile.Decode(f.raw()), sniffed))
 	head = bytes.TrimSpace(head)
 	first := sniff(head)
 	isList := bytes.HasPrefix(head, []byte("["))

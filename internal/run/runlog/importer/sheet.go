@@ -129,7 +129,7 @@ type sheetReader struct {
 }
 
 func readSheet(f file) (*Results, error) {
-	data, warning, err := textfile.Encoding{}.ReadAll(f.path, f.raw(), maxSheet)
+	data, err := textfile.ReadAll(f.path, f.raw(), maxSheet)
 	if err != nil {
 		return nil, err
 	}
@@ -156,11 +156,7 @@ func readSheet(f file) (*Results, error) {
 	if r.lines.Len() == 0 {
 		return nil, errors.New("the sheet has a header, but no samples; export it again")
 	}
-	results := &Results{SampleFile: r.lines.Bytes(), Warnings: append(warnings, r.slip...)}
-	if warning != "" {
-		results.Warnings = append(results.Warnings, warn.New(warn.Encoding, "%s", warning))
-	}
-	return results, nil
+	return &Results{SampleFile: r.lines.Bytes(), Warnings: append(warnings, r.slip...)}, nil
 }
 
 // unusedColumns shows which columns count, if the sheet has others too.
