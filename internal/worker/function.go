@@ -42,13 +42,18 @@ type signature struct {
 	Source     string   `json:"source"`
 }
 
-// Load imports a function, in a worker that it starts if need be. An error says what the user must fix.
-func (p *Pool) Load(ctx context.Context, spec Spec) (*Function, error) {
+// Load imports a function, in a worker that it starts if need be. ctx must come from [WithPool].
+// An error says what the user must fix.
+func Load(ctx context.Context, spec Spec) (*Function, error) {
+	p, ok := ctx.Value(poolKey{}).(*pool)
+	if !ok {
+		return nil, fmt.Errorf("this command cannot run %s", spec.Function)
+	}
 	f := &Function{spec: spec}
 	var err error
-	if spec.IsTarget && p.caller != nil {
+	if caller, ok := ctx.Value(callerKey{}).(*process); ok && spec.IsTarget {
 		f.spec.Function = "the function"
-		f.launch.Dir = spec.Dir
+		f.launch.caller = caller
 	} else if f.location, err = locate(spec); err != nil {
 		return nil, err
 	} else if f.launch, err = newLaunch(spec, f.location); err != nil {

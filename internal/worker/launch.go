@@ -16,7 +16,7 @@ import (
 	run "github.com/driftstat/driftstat/internal/call/process"
 )
 
-// PythonScript is the worker for Python. The Python package ships it too, to serve a [Caller]'s target.
+// PythonScript is the worker for Python. The Python package ships it too, for [WithCaller].
 //
 //go:embed worker.py
 var PythonScript string
@@ -156,6 +156,8 @@ func importPath(dir string) []string {
 type launch struct {
 	run.Command
 	language Language
+	// caller, if set, is a worker that runs already and stands in for the command.
+	caller *process
 }
 
 func newLaunch(s Spec, l location) (launch, error) {
@@ -173,7 +175,7 @@ func newLaunch(s Spec, l location) (launch, error) {
 		return launch{}, fmt.Errorf("no interpreter for %s: %w", s.Function, err)
 	}
 	c.Args[0] = path
-	return launch{c, s.Language}, nil
+	return launch{Command: c, language: s.Language}, nil
 }
 
 func hasPackage(dir, name string) bool {
@@ -230,6 +232,9 @@ const pythonStart = "import os, sys; sys.path[:] = filter(None, sys.path); " +
 
 // start starts a worker. Its script travels in the environment, so that there is no file to leave behind.
 func (l launch) start() (*process, error) {
+	if l.caller != nil {
+		return l.caller, nil
+	}
 	cmd := exec.Command(l.Args[0], l.Args[1:]...)
 	cmd.Dir = l.Dir
 	cmd.Env = append(cmd.Environ(), l.Env...)

@@ -54,7 +54,7 @@ func TestFunctionsAreFoundAsProjectsLayThemOut(t *testing.T) {
 	} {
 		a := newApp(t, language)
 		for _, c := range functions {
-			f, err := a.pool.Load(t.Context(), Spec{Language: language, Function: c[0], Dir: filepath.Join(root, "evals")})
+			f, err := Load(a.ctx, Spec{Language: language, Function: c[0], Dir: filepath.Join(root, "evals")})
 			if err != nil {
 				t.Error(err)
 				continue
@@ -100,8 +100,7 @@ func TestAFailedImportNamesItsCause(t *testing.T) {
 		{Node, "./fine:answer", []string{"must end in .js"}},
 	} {
 		a := newApp(t, c.language)
-		_, err := a.pool.Load(t.Context(), Spec{Language: c.language, Function: c.function, Dir: root})
-		t.Log(err)
+		_, err := Load(a.ctx, Spec{Language: c.language, Function: c.function, Dir: root})
 		for _, want := range c.want {
 			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s gave %v, want %q in it", c.function, err, want)

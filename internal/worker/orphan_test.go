@@ -30,7 +30,7 @@ func TestCloseEndsABusyWorkerAndItsChildren(t *testing.T) {
 		f := a.load("spin")
 		go func() { _, _ = f.Call(a.Context(), Arguments{"file": file}, "") }()
 		pids := awaitSpin(a.T, file)
-		a.pool.Close()
+		a.stop()
 		for _, pid := range pids {
 			awaitEnd(a.T, pid)
 		}

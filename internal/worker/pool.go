@@ -23,23 +23,23 @@ const (
 
 var errClosed = errors.New("the workers have been stopped")
 
-// A Pool holds the workers of one command. It starts none until a function is loaded. It is safe for concurrent use.
-type Pool struct {
-	caller *Caller
-
+// A pool holds the workers of one command. It is safe for concurrent use.
+type pool struct {
 	mu     sync.Mutex
 	teams  map[string]*team
 	closed bool
 }
 
-// NewPool returns an empty pool, which must be closed. It takes the [Caller] from ctx, if that has one.
-func NewPool(ctx context.Context) *Pool {
-	caller, _ := ctx.Value(callerKey{}).(*Caller)
-	return &Pool{caller: caller, teams: map[string]*team{}}
+type poolKey struct{}
+
+// WithPool returns a context in which functions can be loaded. No worker starts until one is.
+// stop ends every worker with its children, and waits until they have gone. It may be called again.
+func WithPool(ctx context.Context) (_ context.Context, stop func()) {
+	p := &pool{teams: map[string]*team{}}
+	return context.WithValue(ctx, poolKey{}, p), p.close
 }
 
-// Close ends every worker with its children, and waits until they have gone. It may be called again.
-func (p *Pool) Close() {
+func (p *pool) close() {
 	p.mu.Lock()
 	teams := p.teams
 	p.teams, p.closed = nil, true
@@ -59,25 +59,23 @@ func (p *Pool) Close() {
 	stopping.Wait()
 }
 
-// A Caller is the Python program that started this process, and that serves the target itself.
-type Caller struct{ process *process }
-
 type callerKey struct{}
 
-// WithCaller returns a context whose pools take their target from the worker at the other end of the pipes.
+// WithCaller returns a context in which the target is served by the Python program that started this process,
+// and that is the worker at the other end of the pipes.
 func WithCaller(ctx context.Context, replies io.Reader, requests io.Writer) context.Context {
-	return context.WithValue(ctx, callerKey{}, &Caller{attach(replies, keptOpen{requests})})
+	return context.WithValue(ctx, callerKey{}, attach(replies, keptOpen{requests}))
 }
 
 type keptOpen struct{ io.Writer }
 
 func (keptOpen) Close() error { return nil }
 
-// HasCaller reports whether the target is served by a [Caller], and so needs no name.
-func (p *Pool) HasCaller() bool { return p.caller != nil }
+// HasCaller reports whether ctx comes from [WithCaller], in which case the target needs no name.
+func HasCaller(ctx context.Context) bool { return ctx.Value(callerKey{}) != nil }
 
 // teamFor returns the team that runs the given launch.
-func (p *Pool) teamFor(l launch, isTarget bool) (*team, error) {
+func (p *pool) teamFor(l launch, isTarget bool) (*team, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
@@ -86,11 +84,7 @@ func (p *Pool) teamFor(l launch, isTarget bool) (*team, error) {
 	// Checks have workers of their own, so that they can neither slow nor crash the target.
 	key := fmt.Sprintf("%q %q %q %t", l.Args, l.Dir, l.Env, isTarget)
 	if p.teams[key] == nil {
-		t := &team{start: l.start, sessions: map[string]*member{}, functions: map[string]*Function{}}
-		if isTarget && p.caller != nil {
-			t.start = func() (*process, error) { return p.caller.process, nil }
-		}
-		p.teams[key] = t
+		p.teams[key] = &team{start: l.start, sessions: map[string]*member{}, functions: map[string]*Function{}}
 	}
 	return p.teams[key], nil
 }

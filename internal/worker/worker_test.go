@@ -24,7 +24,8 @@ var apps = map[Language]string{Python: "app.py", Node: "app.mjs"}
 // An app is one of the files in testdata, with a pool to run it.
 type app struct {
 	*testing.T
-	pool     *Pool
+	ctx      context.Context
+	stop     func()
 	language Language
 }
 
@@ -33,9 +34,9 @@ func newApp(t *testing.T, language Language) app {
 	if _, err := exec.LookPath(program); err != nil {
 		testenv.Missing(t, "needs %s", program)
 	}
-	pool := NewPool(t.Context())
-	t.Cleanup(pool.Close)
-	return app{t, pool, language}
+	ctx, stop := WithPool(t.Context())
+	t.Cleanup(stop)
+	return app{t, ctx, stop, language}
 }
 
 func inBoth(t *testing.T, test func(app)) {
@@ -51,7 +52,7 @@ func inBoth(t *testing.T, test func(app)) {
 func (a app) load(name string) *Function {
 	a.Helper()
 	dir, _ := filepath.Abs("testdata")
-	f, err := a.pool.Load(a.Context(), Spec{Language: a.language, Function: apps[a.language] + ":" + name, Dir: dir})
+	f, err := Load(a.ctx, Spec{Language: a.language, Function: apps[a.language] + ":" + name, Dir: dir})
 	if err != nil {
 		a.Fatal(err)
 	}
