@@ -113,9 +113,7 @@ func TestAnotherArchitectureIsRefusedBeforeItsWeights(t *testing.T) {
 
 // A baseline made on one machine is used on another, with a tolerance of 1e-6.
 func TestPortablePathMatchesPythonAndTheTunedPath(t *testing.T) {
-	if testing.Short() {
-		t.Skip("the portable path is slow")
-	}
+	testenv.OnlyInCI(t, "runs the slow portable path")
 	e, err := openLocal(t.Context(), LocalConfig{Model: defaultModelFolder(t)})
 	if err != nil {
 		t.Fatal(err)
@@ -165,9 +163,6 @@ type scoredPair struct {
 // hide a fault in this one.
 func embedPairs(t *testing.T, dataSet string) []scoredPair {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("embeds over a thousand texts")
-	}
 	pairs := modeltest.ReadLines[scoredPair](t, testenv.Data(t, dataSet+"/pairs.jsonl"))
 	var texts []string
 	for _, p := range pairs {

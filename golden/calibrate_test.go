@@ -194,10 +194,8 @@ func TestAGoldenMayBeARefusal(t *testing.T) {
 // The most typical output is chosen by the samples that then set the
 // threshold, which must not make it much stricter than promised.
 func TestAdoptedGoldensHoldOnUnseenOutputs(t *testing.T) {
-	if testing.Short() {
-		t.Skip("embeds the example's outputs")
-	}
-	e := embed.Cached(realEmbedder(t), t.TempDir())
+	testenv.OnlyInCI(t, "embeds the example's outputs")
+	e := embed.Cached(realEmbedder(t), testenv.VectorCache(t))
 	var inputs []golden.Input
 	outputs := recorded(t, "../examples/support/samples/SmolLM2-360M-Instruct.jsonl")
 	for name, all := range recorded(t, "../examples/support/approval-samples.jsonl") {

@@ -123,9 +123,7 @@ const (
 )
 
 func TestReportsInABrowser(t *testing.T) {
-	if testing.Short() {
-		t.Skip("starts a browser")
-	}
+	testenv.OnlyInCI(t, "starts a browser")
 	b, all := startBrowser(t), everyResult(t)
 	check := func(name string, test func(t *testing.T)) {
 		t.Run(name, func(sub *testing.T) { b.t = sub; test(sub); b.t = t })

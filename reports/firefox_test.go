@@ -63,9 +63,7 @@ fetch("/found", {method: "POST", body: JSON.stringify(found)});
 </script>`
 
 func TestReportsInFirefox(t *testing.T) {
-	if testing.Short() {
-		t.Skip("starts a browser")
-	}
+	testenv.OnlyInCI(t, "starts a browser")
 	firefox, err := exec.LookPath("firefox-esr")
 	if err != nil {
 		testenv.Missing(t, "firefox-esr is not on the PATH")

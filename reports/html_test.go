@@ -101,9 +101,6 @@ func TestModelsArePlottedByCostAndQuality(t *testing.T) {
 }
 
 func TestHTMLStaysUnderFiveMegabytes(t *testing.T) {
-	if testing.Short() {
-		t.Skip("renders reports of a thousand cases")
-	}
 	names := make([]string, 1000)
 	for i := range names {
 		names[i] = fmt.Sprint("case-", i)

@@ -49,9 +49,6 @@ func TestColumnsLineUpAfterWideCharacters(t *testing.T) {
 }
 
 func TestAThousandCasesStayReadable(t *testing.T) {
-	if testing.Short() {
-		t.Skip("renders reports of a thousand cases")
-	}
 	result := largeResult(t, 1000, 50)
 	table := render(t, tableWith(TableOptions{}), result)
 	inOrder(t, table, "case-7 ", "FAIL", "… and 970 more (70 FAIL, 900 inconclusive); --all lists them", "FAIL: 100 of 1000 cases failed")

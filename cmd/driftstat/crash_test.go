@@ -73,9 +73,6 @@ func repeats(calls []call) int {
 }
 
 func TestAKilledRunResumesToTheSameResult(t *testing.T) {
-	if testing.Short() {
-		t.Skip("starts over a hundred processes")
-	}
 	for _, c := range []struct {
 		kills int
 		keys  string

@@ -33,9 +33,6 @@ func TestPublishedPassHatKIsReproduced(t *testing.T) {
 }
 
 func TestCalibrateAndCompareOnRealTexts(t *testing.T) {
-	if testing.Short() {
-		t.Skip("embeds a thousand texts")
-	}
 	p, dir := newProject(t, nil), testenv.Data(t, "self-instruct-davinci")
 	p.env = append(p.env, needModel(t)...)
 	outputs := func(version int) string { return filepath.Join(dir, fmt.Sprintf("text-davinci-%03d.jsonl", version)) }
@@ -70,9 +67,6 @@ func example(t *testing.T) *project {
 }
 
 func TestExampleThresholdsSpareHeldOutSamplesAndRejectOtherCases(t *testing.T) {
-	if testing.Short() {
-		t.Skip("embeds the example's outputs")
-	}
 	p := example(t)
 	calibration := decoded[result.Calibration](p, p.run(0, "calibrate", "suite.yaml", "--replay", "approval-samples.jsonl", "--json"))
 	var accepted, worst float64

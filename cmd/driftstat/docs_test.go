@@ -51,10 +51,7 @@ const walkthroughMark = "<!-- walkthrough"
 // Each command of a console block must exit as its comment says, or with 0,
 // and print the lines under it. Each block starts in a fresh copy of the examples.
 func TestTheManualsCommandsRun(t *testing.T) {
-	if testing.Short() {
-		t.Skip("embeds two thousand texts")
-	}
-	env := append(needModel(t), "DRIFTSTAT_CACHE="+t.TempDir())
+	env := needModel(t)
 	eachPage(t, func(t *testing.T, _, page string) {
 		if strings.Contains(page, walkthroughMark) {
 			return // TestTheWalkthroughsRun follows it

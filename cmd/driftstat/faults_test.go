@@ -92,9 +92,6 @@ func TestADeadEndpointStopsTheRun(t *testing.T) {
 }
 
 func TestAHungOrEndlessReplyCostsOneSample(t *testing.T) {
-	if testing.Short() {
-		t.Skip("waits for timeouts in real time")
-	}
 	t.Parallel()
 	server := newStandIn(perfect)
 	server.setBefore(func(w http.ResponseWriter, c call) bool {

@@ -137,9 +137,7 @@ func (m *team) savedLogs() []string {
 }
 
 func TestThePipelinesKeepTheHistoryAndTellOfDecay(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs a pipeline for many nights")
-	}
+	testenv.OnlyInCI(t, "runs a pipeline for many nights")
 	m := newTeam(t)
 	m.approve()
 	m.newJob("main")

@@ -192,9 +192,6 @@ var uses = map[string]func(*project){
 }
 
 func TestEveryProviderWorksUnderEveryCommand(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs every command on every provider")
-	}
 	t.Parallel()
 	for _, name := range provider.Names() {
 		if !slices.ContainsFunc(setUps, func(s setUp) bool { return s.provider == name }) {

@@ -48,9 +48,7 @@ func blamed(r result.Result) (retrieval, answer []string) {
 }
 
 func TestTheRAGExampleTellsBrokenRetrievalFromABrokenPrompt(t *testing.T) {
-	if testing.Short() {
-		t.Skip("draws several whole runs of the example")
-	}
+	testenv.OnlyInCI(t, "draws several whole runs of the example")
 	p := newRAGProject(t)
 	p.run(0, "approve", "suite.yaml")
 	green := p.result(0, "eval", "suite.yaml")

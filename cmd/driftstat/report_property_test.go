@@ -170,9 +170,6 @@ const rounds = 2
 
 // Each flag is tried alone, and then with random others, on a random suite.
 func TestReportGivesWhatTheRunConcluded(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs and reports on many random suites")
-	}
 	t.Parallel()
 	for _, command := range slices.Sorted(maps.Keys(shapingFlags)) {
 		all := shapingFlags[command]
@@ -198,9 +195,6 @@ func TestReportGivesWhatTheRunConcluded(t *testing.T) {
 }
 
 func TestReportGivesWhatAResumedOrMergedRunConcluded(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs and reports on many random suites")
-	}
 	t.Parallel()
 	// The last command line of each way leaves log.jsonl.
 	ways := map[string][]string{

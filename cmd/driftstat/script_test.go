@@ -19,7 +19,7 @@ import (
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"driftstat": main}) }
 
-// needModel returns the variables with which a command finds the default embedder.
+// needModel returns the variables with which a command finds the default embedder, and the vectors of earlier tests.
 func needModel(t testing.TB) []string {
 	t.Helper()
 	if _, err := embed.Local(t.Context(), embed.LocalConfig{}); err != nil {
@@ -35,7 +35,7 @@ func needModel(t testing.TB) []string {
 			env = append(env, name+"="+value)
 		}
 	}
-	return env
+	return append(env, "DRIFTSTAT_CACHE="+testenv.VectorCache(t))
 }
 
 func runScripts(t *testing.T, pattern string, env ...string) {

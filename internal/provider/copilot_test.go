@@ -152,9 +152,6 @@ func TestCopilotWaitsOutAPauseAndAThrottledPoll(t *testing.T) {
 }
 
 func TestCopilotFaults(t *testing.T) {
-	if testing.Short() {
-		t.Skip("waits for timeouts in real time")
-	}
 	for _, c := range []struct {
 		call   string
 		status int

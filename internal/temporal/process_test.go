@@ -134,9 +134,7 @@ func freePort(t testing.TB) string {
 
 func newServer(t testing.TB) *server {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("starts a Temporal server")
-	}
+	testenv.OnlyInCI(t, "starts a Temporal server")
 	if _, err := exec.LookPath("temporal"); err != nil {
 		testenv.Missing(t, "the temporal command is not on PATH; conda-forge has it as temporalio-cli")
 	}

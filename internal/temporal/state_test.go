@@ -62,9 +62,6 @@ func TestEveryFieldOfACaseReachesTheNextHistory(t *testing.T) {
 }
 
 func TestTheStateOfALargeRunFitsOnePayload(t *testing.T) {
-	if testing.Short() {
-		t.Skip("encodes 100,000 cases")
-	}
 	// Approved cases differ most: each has a rule of its own, and may be anywhere in its rounds.
 	random := rand.New(rand.NewPCG(1, 2))
 	cases := make(caseStates, 100_000)

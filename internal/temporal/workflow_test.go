@@ -204,9 +204,6 @@ func TestALongOutageStopsTheRunResumably(t *testing.T) {
 }
 
 func TestAServiceThatGoesAwayIsWaitedFor(t *testing.T) {
-	if testing.Short() {
-		t.Skip("backs off in real time")
-	}
 	r := simulated(t, "100", "100", "100")
 	var closing sync.Once
 	r.onOutput = func(out output) {

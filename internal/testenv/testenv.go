@@ -17,11 +17,15 @@ func InCI() bool {
 }
 
 // OnlyInCI skips a slow test outside CI, so that plain go test stays quick.
-// The reason says what the test does, such as "starts a browser".
+// The reason says what the test does, such as "starts a browser". CI itself
+// passes -short only under an emulator, where such a test would take hours.
 func OnlyInCI(t testing.TB, reason string) {
 	t.Helper()
 	if !InCI() {
 		t.Skipf("%s; set CI=true to run it", reason)
+	}
+	if testing.Short() {
+		t.Skipf("%s, which -short leaves out", reason)
 	}
 }
 
@@ -31,6 +35,18 @@ func Size(quick, full int) int {
 		return full
 	}
 	return quick
+}
+
+// VectorCache returns the folder in which all tests cache the default embedder's
+// vectors, so that a text is embedded once and not on every run. It suits any
+// test that does not count what is embedded or test the encoder itself.
+func VectorCache(t testing.TB) string {
+	t.Helper()
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return t.TempDir()
+	}
+	return filepath.Join(dir, "driftstat-tests")
 }
 
 // Missing skips a test that lacks a model or a program. In CI, which installs

@@ -12,9 +12,7 @@ import (
 )
 
 func TestOfficialPythonClients(t *testing.T) {
-	if testing.Short() {
-		t.Skip("Python takes seconds to import the clients")
-	}
+	testenv.OnlyInCI(t, "Python takes seconds to import the clients")
 	python := cmp.Or(os.Getenv("DRIFTSTAT_TEST_PYTHON"), "python3")
 	s, err := script.Read("testdata/clients.yaml")
 	if err != nil {

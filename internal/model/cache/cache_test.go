@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"go.etcd.io/bbolt"
+
+	"github.com/driftstat/driftstat/internal/testenv"
 )
 
 const dimensions = 384
@@ -66,9 +68,7 @@ func usage(t *testing.T, dir string) (files int, bytes int64) {
 }
 
 func TestVectorsTakeLittleMoreThanTheirBytes(t *testing.T) {
-	if testing.Short() {
-		t.Skip("writes 350 MB")
-	}
+	testenv.OnlyInCI(t, "writes 350 MB")
 	for _, tt := range []struct{ count, batch int }{{200_000, 2000}, {12_000, 16}} {
 		dir := t.TempDir()
 		c := New(dir, "v")
