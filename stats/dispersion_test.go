@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/driftstat/driftstat/internal/testenv"
 )
 
 // overdispersedShare returns how often the test rejects at 1%, for nights that the gate stops.
@@ -30,7 +32,7 @@ func overdispersedShare(gate *Gate, cases, nights, repetitions int, rate, correl
 }
 
 func TestOverdispersionKeepsItsLevelUnderEarlyStopping(t *testing.T) {
-	skipIfShort(t)
+	testenv.OnlyInCI(t, "runs a full-size simulation")
 	gate := newGate(t, defaultGate(20))
 	for _, size := range []struct{ cases, nights, repetitions int }{
 		{1, 5, 1000}, {1, 30, 1000}, {1, 365, 300}, {20, 30, 200}, {200, 3, 200},

@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/driftstat/driftstat/internal/testenv"
 )
 
 func newGate(t testing.TB, c GateConfig) *Gate {
@@ -20,13 +22,6 @@ func newGate(t testing.TB, c GateConfig) *Gate {
 func defaultGate(cases int) GateConfig {
 	return GateConfig{
 		Samples: 50, MinRate: 0.9, PassAlpha: 0.05, FailAlpha: 0.05 / float64(cases), EarlyPass: true, EarlyFail: true,
-	}
-}
-
-func skipIfShort(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("a long simulation")
 	}
 }
 
@@ -104,7 +99,7 @@ func TestStoppedIntervalsCover(t *testing.T) {
 
 // The suite's floor fails on the upper bound alone, so that end is held to its own level.
 func TestMeanRateCovers(t *testing.T) {
-	skipIfShort(t)
+	testenv.OnlyInCI(t, "runs a full-size simulation")
 	r := rand.New(rand.NewPCG(3, 3))
 	const nights = 2000
 	worstCoverage, worstAlarms := 1.0, 0.0
@@ -132,7 +127,7 @@ func TestMeanRateCovers(t *testing.T) {
 }
 
 func TestCompareSuiteRaisesFewFalseAlarmsAndSeesWhatItClaims(t *testing.T) {
-	skipIfShort(t)
+	testenv.OnlyInCI(t, "runs a full-size simulation")
 	r := rand.New(rand.NewPCG(4, 4))
 	const nights = 300
 	for _, size := range [][2]int{{1, 50}, {5, 10}, {20, 1}, {20, 10}, {200, 1}, {20, 50}} {

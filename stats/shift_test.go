@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/driftstat/driftstat/internal/testenv"
 )
 
 // meaning returns a unit vector near the given axis. Axis 0 stands for the golden.
@@ -116,7 +118,7 @@ func TestShiftPValuesApproachFishers(t *testing.T) {
 }
 
 func TestShiftsKeepTheirLevelAndSeeEachKindOfChange(t *testing.T) {
-	skipIfShort(t)
+	testenv.OnlyInCI(t, "runs a full-size simulation")
 	r := rand.New(rand.NewPCG(3, 4))
 	usual := func() []float32 { return meaning(r, 1, 0.08) }
 	for _, tt := range []struct {
@@ -169,7 +171,7 @@ func coinCases(cases, shifted int) (all []*Outputs) {
 }
 
 func TestOneShiftAmongTenThousandCasesIsFlagged(t *testing.T) {
-	skipIfShort(t)
+	testenv.OnlyInCI(t, "runs a full-size simulation")
 	_, each := shifts(t, coinCases(10_000, 1)...)
 	if !flagged(each[0]) || slices.ContainsFunc(each[1:], flagged) {
 		t.Errorf("the shifted case: %+v; another is flagged: %v", each[0], slices.ContainsFunc(each[1:], flagged))

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/driftstat/driftstat/internal/testenv"
 )
 
 // A caseSampler draws cases of 50 samples, stopping as eval does if it has a gate.
@@ -127,12 +129,9 @@ func TestFixedCasesKeepTheirFigures(t *testing.T) {
 	agree(t, "the mean's level where no case can be flagged", single.MeanLevel, 0.05)
 }
 
-// simulations returns how many runs a simulation takes: all of them, or a tenth with -short.
+// simulations returns how many runs a simulation takes: all of them in CI, and a tenth elsewhere.
 func simulations(runs int) int {
-	if testing.Short() {
-		return runs / 10
-	}
-	return runs
+	return testenv.Size(runs/10, runs)
 }
 
 // simulationError is two and a half standard errors of a share.
@@ -183,9 +182,7 @@ var stoppedSides = [][2]bool{{false, false}, {true, false}, {false, true}, {true
 
 // A margin of 0 is the worst case, as any significant drop then counts.
 func TestUnchangedModelSeldomRegresses(t *testing.T) {
-	if testing.Short() {
-		t.Skip("a long simulation")
-	}
+	testenv.OnlyInCI(t, "runs a full-size simulation")
 	for _, size := range []struct{ cases, runs int }{{1, 2000}, {3, 2000}, {20, 1000}, {200, 200}} {
 		for _, rate := range []float64{0.2, 0.5, 0.7, 0.85, 0.95} {
 			rates := slices.Repeat([]float64{rate}, size.cases)
