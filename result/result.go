@@ -179,7 +179,7 @@ type CaseResult struct {
 	// if it has any and none broke.
 	RequireHeld int `json:"require_held,omitempty"`
 	// Measures are those that its samples have.
-	Measures []Measure `json:"measures,omitempty"`
+	Measures []CaseMeasure `json:"measures,omitempty"`
 	// Similarity is nil if the case has no golden.
 	Similarity *Similarity `json:"similarity"`
 	// Trajectory is nil unless the samples have steps or a status.

@@ -9,3 +9,11 @@ type Spread struct {
 	Low, High       float64
 	Approved, Value [SpreadBars]float32
 }
+
+// Bar returns the index of the bar that holds x, or of the nearest.
+func (s *Spread) Bar(x float64) int {
+	if s.High <= s.Low {
+		return SpreadBars / 2
+	}
+	return int(max(0, min(SpreadBars-1, SpreadBars*(x-s.Low)/(s.High-s.Low))))
+}
