@@ -16,6 +16,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/driftstat/driftstat/internal/testenv"
 )
 
 const (
@@ -78,8 +80,8 @@ func TestAKilledRunResumesToTheSameResult(t *testing.T) {
 		keys  string
 		args  []string
 	}{
-		{50, "", []string{"eval", "suite.yaml", "--samples", "60", "--strict"}},
-		{50, "", []string{"eval", "suite.yaml", "--samples", "80", "--gate", "adaptive", "--min-pass-rate", "0.93"}},
+		{testenv.Size(10, 50), "", []string{"eval", "suite.yaml", "--samples", "60", "--strict"}},
+		{testenv.Size(10, 50), "", []string{"eval", "suite.yaml", "--samples", "80", "--gate", "adaptive", "--min-pass-rate", "0.93"}},
 		{10, "golden: good 0, similarity: 0.5", []string{"eval", "suite.yaml", "--screen", "0.7"}},
 		{5, "golden: good 0", []string{"calibrate", "suite.yaml", "--samples", "20"}},
 		{5, "", []string{"compare", "suite.yaml", "-m", "a", "-m", "b", "--samples", "10", "--margin", "0.2"}},

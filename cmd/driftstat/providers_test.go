@@ -200,7 +200,12 @@ func TestEveryProviderWorksUnderEveryCommand(t *testing.T) {
 	}
 	for _, s := range setUps {
 		for name, use := range uses {
-			t.Run(s.name+"/"+name, func(t *testing.T) { use(s.project(t)) })
+			t.Run(s.name+"/"+name, func(t *testing.T) {
+				if s.name != "openai" && name != "run" && name != "resume" {
+					testenv.OnlyInCI(t, "tries every command on every provider")
+				}
+				use(s.project(t))
+			})
 		}
 	}
 }

@@ -166,9 +166,9 @@ func runLogged(p *project, command string, flags []string) (outcome, bool) {
 }
 
 // rounds is the number of random suites for each flag.
-const rounds = 2
+var rounds = testenv.Size(1, 2)
 
-// Each flag is tried alone, and then with random others, on a random suite.
+// Each flag is tried on a random suite: alone, and in CI also with a random other.
 func TestReportGivesWhatTheRunConcluded(t *testing.T) {
 	t.Parallel()
 	for _, command := range slices.Sorted(maps.Keys(shapingFlags)) {

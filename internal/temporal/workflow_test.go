@@ -13,6 +13,7 @@ import (
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
+	"github.com/driftstat/driftstat/internal/testenv"
 )
 
 // simulated returns the rig of a parallel test that needs no server.
@@ -204,6 +205,7 @@ func TestALongOutageStopsTheRunResumably(t *testing.T) {
 }
 
 func TestAServiceThatGoesAwayIsWaitedFor(t *testing.T) {
+	testenv.OnlyInCI(t, "backs off for half a minute")
 	r := simulated(t, "100", "100", "100")
 	var closing sync.Once
 	r.onOutput = func(out output) {

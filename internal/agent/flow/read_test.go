@@ -123,6 +123,7 @@ func TestFolderSearchPassesOverOtherFiles(t *testing.T) {
 }
 
 func pythonWithErdo(t *testing.T) string {
+	testenv.OnlyInCI(t, "needs the Python package erdo")
 	python := cmp.Or(os.Getenv("DRIFTSTAT_TEST_PYTHON"), "python3")
 	if err := exec.Command(python, "-c", "import importlib.util, sys; sys.exit(not importlib.util.find_spec('erdo'))").Run(); err != nil {
 		testenv.Missing(t, "%s has no erdo package (set DRIFTSTAT_TEST_PYTHON): %v", python, err)
