@@ -23,21 +23,23 @@ const (
 	// permitLife is how long a batch may wait for a worker under a rate limit,
 	// so that a backlog cannot turn into a burst.
 	permitLife = 5 * time.Second
+	// timerSlack is how much of a rate may be saved up. Temporal's timers can be a second late.
+	timerSlack = 2 * time.Second
 )
 
 // dispatch starts the batches that the scheduler wants and the limits allow.
 // When none is left that could explain the held samples, it inquires into them.
 func (e *evaluation) dispatch() {
 	for {
-		if !e.Health.suspectsOutage() {
+		if !slices.ContainsFunc(e.Services, (*service).Suspect) {
 			e.dispatchDrawing()
 		}
-		held := len(e.Health.Held)
-		if len(e.pending) > 0 || held == 0 {
+		s := e.serviceInDoubt()
+		if len(e.pending) > 0 || s == nil {
 			return
 		}
-		e.inquire()
-		if len(e.Health.Held) == held {
+		e.inquire(s)
+		if s.holds() {
 			return
 		}
 		// The inquiry needed no call, and has released samples to be logged.
@@ -46,21 +48,22 @@ func (e *evaluation) dispatch() {
 }
 
 func (e *evaluation) dispatchDrawing() {
-	free := int(e.Window) - e.batches
+	free := int(e.Pacer.Window) - e.batches
 	if free <= 0 {
 		return
 	}
 	size := e.batchSize()
 	samples := e.take(plan.Required, free*size)
 	// A sample that may be wasted is drawn only to keep the calls busy.
-	idle := min(free*size, int(e.Window)-e.samples) - len(samples)
+	idle := min(free*size, int(e.Pacer.Window)-e.samples) - len(samples)
 	samples = append(samples, e.take(plan.Speculative, idle)...)
 
 	// Scarce work is spread, so that workers do not idle beside a long batch.
 	const spread = 4
 	size = min(size, 1+len(samples)*spread/free)
 	for batch := range slices.Chunk(samples, size) {
-		e.draw(task{Samples: batch}, func(r result, err error) { e.receive(batch, r, err) })
+		began := e.tick()
+		e.draw(task{Samples: batch}, func(r result, err error) { e.receive(batch, began, r, err) })
 	}
 }
 
@@ -80,7 +83,7 @@ func (e *evaluation) take(need plan.Need, limit int) (samples []sample) {
 		if !ok {
 			break
 		}
-		e.Meter.charge()
+		e.charge()
 		samples = append(samples, e.Retries.take(draw))
 	}
 	return samples
@@ -89,12 +92,33 @@ func (e *evaluation) take(need plan.Need, limit int) (samples []sample) {
 // mayCall reports whether the limits allow another call now. If it is only a
 // matter of time, it sets a timer.
 func (e *evaluation) mayCall() bool {
-	ok, wait, spent := e.Meter.check(workflow.Now(e.ctx))
-	e.spent = spent
+	e.spent = nil
+	if !e.Budget.RoomFor(e.Budget.InFlight + e.AwaitScores) {
+		return false
+	}
+	if e.spent = e.Budget.Check(); e.spent != nil {
+		return false
+	}
+	ok, wait := e.Pacer.Check(workflow.Now(e.ctx))
 	if wait > 0 {
-		e.sleep(max(wait, burst/8))
+		e.sleep(max(wait, timerSlack/8))
 	}
 	return ok
+}
+
+// charge gives the permit that mayCall has allowed. Every call, retries included, needs one.
+func (e *evaluation) charge() {
+	e.Budget.Charge()
+	e.Pacer.Charge()
+}
+
+// tick returns each service's clock for the start of a batch, which may call any of them.
+func (e *evaluation) tick() []int {
+	clocks := make([]int, len(e.Services))
+	for suite, s := range e.Services {
+		clocks[suite] = s.Tick()
+	}
+	return clocks
 }
 
 // draw starts a task whose calls are charged already, and settles what they
@@ -102,25 +126,20 @@ func (e *evaluation) mayCall() bool {
 func (e *evaluation) draw(t task, then func(result, error)) {
 	// Temporal must not retry the task, as each try needs new permits.
 	options := e.activityOptions(1)
-	if e.Meter.limitsRate() {
+	if e.Pacer.LimitsRate() {
 		options.ScheduleToStartTimeout = permitLife
 	}
-	tokensPerCall := e.Meter.TokensPerCall
-	halvings := e.halvings
-	began := e.Health.tick()
+	permit := e.Pacer.Permit()
 	e.start(workflow.WithActivityOptions(e.drawing, options), drawActivity, t, func(r result, err error) {
 		if err != nil && !neverBegan(err) {
-			e.Meter.writeOff(len(t.Samples))
+			e.Budget.WriteOff(len(t.Samples))
+			e.Pacer.WriteOff(len(t.Samples))
 			then(result{}, err)
 			return
 		}
-		e.Meter.settle(len(t.Samples), tokensPerCall, r.Usage)
-		e.adjustWindow(r.Usage, halvings)
-		if !t.Probe {
-			for _, answer := range r.Answers {
-				e.Health.noteAnswer(e.Suites[answer.Case], answer, began)
-			}
-		}
+		e.Budget.Settle(len(t.Samples), r.Usage.Usage)
+		e.Budget.SettleScoring(0, r.Usage.ScoringCost)
+		e.Pacer.Settle(permit, len(t.Samples), r.Usage.Usage)
 		then(r, nil)
 	})
 }
@@ -131,32 +150,25 @@ func neverBegan(err error) bool {
 	return expired || sdk.IsCanceledError(err)
 }
 
-// adjustWindow halves the window on throttling, and otherwise widens it
-// slowly. halvings is the count at the start of the batch.
-func (e *evaluation) adjustWindow(u usage, halvings int) {
-	switch {
-	case !u.Throttled:
-		e.Window = min(float64(e.Concurrency), e.Window+float64(u.Replies)/e.Window)
-	case halvings == e.halvings:
-		e.Window = max(1, e.Window/2)
-		e.halvings++
-	}
-}
-
-// receive gives the scheduler what became of each of a batch's samples.
-func (e *evaluation) receive(batch []sample, r result, err error) {
+// receive gives the scheduler what became of each of a batch's samples. began is the tick at its start.
+func (e *evaluation) receive(batch []sample, began []int, r result, err error) {
 	if err != nil {
 		e.lose(batch, err)
 		return
 	}
 	e.DrawTime = blend(e.DrawTime, r.Elapsed, r.Usage.Calls)
+	for _, answer := range r.Answers {
+		s := e.serviceOf(answer.Case)
+		s.NoteAnswer(answer.Case, began[e.Suites[answer.Case]])
+		s.Control = answer
+	}
 	var unscored []sample
 	for i, outcome := range r.Outcomes {
 		if outcome == awaitsScore {
 			unscored = append(unscored, sample{Case: batch[i].Case, Index: batch[i].Index})
 		} else {
 			e.scheduler.Record(batch[i].draw(), outcome)
-			e.Meter.Scored++
+			e.Budget.SettleScoring(1, 0)
 		}
 	}
 	if len(unscored) > 0 {
@@ -169,13 +181,15 @@ func (e *evaluation) receive(batch []sample, r result, err error) {
 		undrawn[0].Earlier = *r.Tried
 	}
 	if r.Failure != nil {
-		e.hold(undrawn[0], *r.Failure)
+		e.hold(undrawn[0], *r.Failure, began[e.Suites[undrawn[0].Case]])
 		undrawn = undrawn[1:]
 	}
 	for _, s := range undrawn {
 		e.giveBack(s)
 	}
-	e.releaseCleared()
+	for _, s := range e.Services {
+		e.release(s.Settle())
+	}
 }
 
 // giveBack makes a sample wanted again, and remembers what was tried for it.
@@ -213,7 +227,7 @@ func blend(estimate, took time.Duration, n int) time.Duration {
 
 func (s *state) queueScoring(t task) {
 	s.Unscored = append(s.Unscored, t)
-	s.Meter.Unscored += len(t.Samples)
+	s.AwaitScores += len(t.Samples)
 }
 
 // dispatchScoring goes on after the run has stopped, as the samples are paid for.
@@ -226,7 +240,8 @@ func (e *evaluation) dispatchScoring() {
 			if err != nil {
 				e.stopForLosses("score a batch", err)
 			}
-			e.Meter.settleScoring(len(t.Samples), r.Usage)
+			e.AwaitScores -= len(t.Samples)
+			e.Budget.SettleScoring(len(t.Samples), r.Usage.ScoringCost)
 			for i, outcome := range r.Outcomes {
 				e.scheduler.Record(t.Samples[i].draw(), outcome)
 			}

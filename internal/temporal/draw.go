@@ -4,16 +4,15 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"go.temporal.io/sdk/activity"
 
 	"github.com/driftstat/driftstat/internal/call/fault"
-	"github.com/driftstat/driftstat/internal/run/engine"
+	"github.com/driftstat/driftstat/internal/run/health"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
+	"github.com/driftstat/driftstat/internal/run/sampling"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -21,9 +20,7 @@ const (
 	// A batch ends early, and gives its other samples back, past batchOverrun or batchBytes.
 	batchOverrun = batchTime * 3 / 2
 	batchBytes   = 1 << 20
-	// bytesPerToken estimates the tokens of a reply that does not count them.
-	bytesPerToken = 4
-	// failureRoom bounds a failure's texts and inline record, as the state may hold many.
+	// failureRoom bounds a failure's inline record, as the state may hold many.
 	failureRoom = 1000
 )
 
@@ -65,8 +62,7 @@ func (w *Worker) draw(cancellable context.Context, t task) (result, error) {
 	}
 	switch {
 	case !t.Probe:
-		// MaxPause stays 0: only the workflow sees enough calls to tell an outage.
-		err = sampler.Draw(ctx, sampler.Limits{Concurrency: 1, Admit: admit}, d.next)
+		err = sampling.Draw(ctx, sampling.Options{Partial: true, Admit: admit}, d.next)
 	case admit() == nil:
 		err = d.probe(ctx)
 	}
@@ -102,24 +98,24 @@ func (d *drawing) finish(ctx context.Context, s store) (result, error) {
 }
 
 // next returns the job of the first sample that is not drawn yet.
-func (d *drawing) next(ctx context.Context) (sampler.Job, bool) {
+func (d *drawing) next(ctx context.Context) (sampling.Job, bool) {
 	if len(d.records) == len(d.task.Samples) || d.result.Failure != nil {
-		return sampler.Job{}, false
+		return sampling.Job{}, false
 	}
 	s := d.task.Samples[len(d.records)]
 	d.tried = s.Earlier
 	d.lastFault = nil
 	target, request, timeout := d.job.engine.Call(d.job.key(s))
-	return sampler.Job{
+	return sampling.Job{
 		Target:  d.metered(s, target),
 		Request: request,
 		Timeout: timeout,
-		Earlier: sampler.Sample{
+		Earlier: sampling.Sample{
 			Attempts:       s.Earlier.Calls - s.Earlier.Excused,
 			ServiceRetries: s.Earlier.OfService,
 			Timeouts:       s.Earlier.Timeouts,
 		},
-		Done: func(drawn sampler.Sample) error {
+		Done: func(drawn sampling.Sample) error {
 			drawn.Attempts += s.Earlier.Excused
 			drawn.Discarded = slices.Concat(s.Earlier.Discarded, drawn.Discarded)
 			d.arrive(context.WithoutCancel(ctx), s, drawn)
@@ -132,7 +128,7 @@ func (d *drawing) next(ctx context.Context) (sampler.Job, bool) {
 func (d *drawing) metered(s sample, target sampler.Target) sampler.Target {
 	return sampler.TargetFunc(func(ctx context.Context, request sampler.Request) (sampler.Reply, error) {
 		reply, err := target.Draw(ctx, request)
-		d.result.Usage.add(request, reply, err)
+		d.result.Usage.Add(request, reply, err)
 		if err == nil {
 			d.noteAnswer(s)
 			return reply, nil
@@ -160,32 +156,9 @@ func survivable(err error) error {
 }
 
 func (d *drawing) noteAnswer(s sample) {
-	suite := d.job.key(s).Suite
-	ofSuite := func(answer plan.Draw) bool { return d.job.keys[answer.Case].Suite == suite }
-	if !slices.ContainsFunc(d.result.Answers, ofSuite) {
+	ofCase := func(answer plan.Draw) bool { return answer.Case == s.Case }
+	if !slices.ContainsFunc(d.result.Answers, ofCase) {
 		d.result.Answers = append(d.result.Answers, s.draw())
-	}
-}
-
-// add counts one attempt.
-func (u *usage) add(request sampler.Request, reply sampler.Reply, err error) {
-	further, final := engine.FurtherCalls(reply, err)
-	u.Calls += 1 + further
-	if reply.CostUSD != nil && (final || reply.Calls == 0) {
-		u.Cost += *reply.CostUSD
-	}
-	if err != nil {
-		u.Throttled = u.Throttled || fault.KindOf(err) == fault.Throttled
-		return
-	}
-	u.Replies++
-	if reply.CostUSD != nil {
-		u.Priced++
-	}
-	if reply.Usage != nil {
-		u.Tokens += reply.Usage.Total()
-	} else {
-		u.Tokens += (len(request.Prompt()) + len(reply.Output)) / bytesPerToken
 	}
 }
 
@@ -210,7 +183,7 @@ func spendOf(r sampler.Reply) sampler.Reply {
 }
 
 // arrive takes a sample that has been answered, or has run out of retries.
-func (d *drawing) arrive(ctx context.Context, s sample, drawn sampler.Sample) {
+func (d *drawing) arrive(ctx context.Context, s sample, drawn sampling.Sample) {
 	if drawn.Err == nil {
 		d.keep(ctx, runlog.NewRecord(d.job.key(s), drawn))
 		return
@@ -227,12 +200,13 @@ func (d *drawing) arrive(ctx context.Context, s sample, drawn sampler.Sample) {
 	// A record reaches the log only if the service was up.
 	drawn.ServiceFault = fault.KindOf(cause) == fault.Throttled
 	record := runlog.NewRecord(d.job.key(s), drawn)
-	if s.Earlier.Last || !inDoubt(cause) {
+	inDoubt := health.FailureOf(cause)
+	if inDoubt == nil {
 		d.keep(ctx, record)
 		return
 	}
 	d.failed = record
-	d.result.Failure = newFailure(cause)
+	d.result.Failure = &failure{Failure: *inDoubt}
 }
 
 // keep adds a sample to the result, and scores it if that takes no time. Any
@@ -269,34 +243,13 @@ func (d *drawing) probe(ctx context.Context) error {
 	if ctx.Err() != nil {
 		cause = fault.New(fault.Permanent, "no reply within %s: %w", timeout, ctx.Err())
 	}
-	switch {
-	case inDoubt(cause) || fault.KindOf(cause) == fault.Unreachable:
-		d.result.Failure = newFailure(cause)
-		d.result.Outage = d.result.Failure.Message
-	case fault.KindOf(cause) == fault.Fatal:
-		return cause
+	if inDoubt := health.FailureOf(cause); inDoubt != nil {
+		d.result.Failure = &failure{Failure: *inDoubt}
+		d.result.Outage = inDoubt.Message
+	} else if fault.KindOf(cause) != fault.Permanent {
+		return fault.GiveUp(cause, 1)
 	}
 	return nil
-}
-
-// inDoubt reports whether err may be the service's fault as well as the request's.
-func inDoubt(err error) bool {
-	return fault.Attempts(err) > 1 || errors.Is(err, context.DeadlineExceeded) || fault.Doubtful(err)
-}
-
-func newFailure(err error) *failure {
-	message := err.Error()
-	if len(message) > failureRoom {
-		message = strings.ToValidUTF8(message[:failureRoom], "") + "…"
-	}
-	hasDigit := func(word string) bool { return strings.ContainsFunc(word, unicode.IsDigit) }
-	return &failure{
-		Message:  message,
-		Gist:     strings.Join(slices.DeleteFunc(strings.Fields(message), hasDigit), " "),
-		Kind:     fault.KindOf(err),
-		Doubtful: fault.Doubtful(err),
-		TimedOut: errors.Is(err, context.DeadlineExceeded),
-	}
 }
 
 // sizeOf returns about how many bytes a record takes.

@@ -3,7 +3,7 @@ package temporal
 import (
 	"time"
 
-	"github.com/driftstat/driftstat/internal/call/fault"
+	"github.com/driftstat/driftstat/internal/run/health"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/sampler"
 )
@@ -11,7 +11,7 @@ import (
 // protocol is the version of what the workflow and its activities exchange,
 // and of the workflow's decisions. Raise it with any change under which an
 // older history could not be replayed, including one to [plan.Scheduler].
-const protocol = "v2"
+const protocol = "v3"
 
 // The names under which workers register.
 const (
@@ -108,7 +108,7 @@ type result struct {
 	Tried *attempts `json:",omitempty"`
 	// Failure, if set, says that this sample has run out of retries.
 	Failure *failure `json:",omitempty"`
-	// Answers holds, for each suite that gave any, a sample that was answered.
+	// Answers holds, for each case that had any, a sample that was answered.
 	Answers []plan.Draw `json:",omitempty"`
 	Usage   usage       `json:",omitzero"`
 	Elapsed time.Duration
@@ -120,29 +120,14 @@ const awaitsScore plan.Outcome = 0xff
 // A failure is a fault that may lie with the service as well as with the
 // request. It enters the log only once the service is known to be up.
 type failure struct {
-	Message string
-	// Gist is the message without ids and times, so that faults of one cause compare equal.
-	Gist     string
-	Kind     fault.Kind
-	Doubtful bool `json:",omitempty"`
-	TimedOut bool `json:",omitempty"`
+	health.Failure
 	// Record holds the sample's log record, as a list of one.
 	Record payload `json:",omitzero"`
 }
 
-// retries returns how many calls in a row a request may take after this fault.
-func (f *failure) retries() int { return fault.Attempts(&fault.Fault{Kind: f.Kind}) }
-
-// ofService reports whether the fault is throttling or an outage by its own word.
-func (f *failure) ofService() bool { return fault.OfService(&fault.Fault{Kind: f.Kind}) }
-
 // A usage is what a batch's calls took.
 type usage struct {
-	// Calls counts the target's calls, Replies those that were answered, and
-	// Priced the replies whose cost is known.
-	Calls, Replies, Priced, Tokens int
-	// Cost is the target's, and ScoringCost that of the judge and the embedder.
-	Cost        float64
+	health.Usage
+	// ScoringCost is what the judge and the embedder took.
 	ScoringCost float64 `json:",omitempty"`
-	Throttled   bool    `json:",omitempty"`
 }

@@ -19,11 +19,8 @@ import (
 // sameRelease is the remedy for any mismatch.
 const sameRelease = "use the same release of driftstat-temporal on the workers and the submitter"
 
-// firstEvalWorkflow is the workflow of the first protocol.
-const firstEvalWorkflow = evalPrefix + "v1"
-
 // readable lists the workflows whose histories fetch can turn into a run log.
-var readable = []string{firstEvalWorkflow, evalWorkflow}
+var readable = []string{evalPrefix + "v1", evalPrefix + "v2", evalWorkflow}
 
 func isOurs(workflowType string) bool { return strings.HasPrefix(workflowType, evalPrefix) }
 

@@ -123,7 +123,7 @@ func (r *rig) firstProtocolWorker() worker.Worker {
 		e := evaluation{state: state{Heartbeat: heartbeatEvery}}
 		ctx = workflow.WithActivityOptions(ctx, e.activityOptions(1))
 		return workflow.ExecuteActivity(ctx, "driftstat.draw.v1").Get(ctx, nil)
-	}, workflow.RegisterOptions{Name: firstEvalWorkflow})
+	}, workflow.RegisterOptions{Name: evalPrefix + "v1"})
 	w.RegisterActivityWithOptions(func(context.Context) error {
 		return activity.ErrResultPending
 	}, activity.RegisterOptions{Name: "driftstat.draw.v1"})

@@ -30,7 +30,8 @@ func (s *state) resume(ctx context.Context, to store, keys []runlog.Key, options
 		}
 		draw := plan.Draw{Case: number, Index: record.Sample}
 		if record.Reply != nil {
-			s.Health.Services[record.Suite].Control = &draw
+			s.Services[record.Suite].Control = draw
+			s.Services[record.Suite].HasControl = true
 		}
 		if stageOf(record) == unscored {
 			scheduler.Reserve(draw)

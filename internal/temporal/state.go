@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/driftstat/driftstat/internal/run/health"
 	"github.com/driftstat/driftstat/internal/run/plan"
 )
 
@@ -25,10 +26,12 @@ type state struct {
 	Retries retries
 	// Unscored holds the batches that await a scoring activity.
 	Unscored []task
-	Meter    meter
-	Health   health
-	// Window is Concurrency, or less while the service throttles.
-	Window float64
+	// AwaitScores counts the samples in those batches, and in the scoring activities that are running.
+	AwaitScores int
+	Budget      health.Budget
+	Pacer       health.Pacer
+	// Services has one for each suite.
+	Services []*service
 	// DrawTime and ScoreTime are what a sample has lately taken, or 0 if unknown.
 	DrawTime, ScoreTime time.Duration
 }

@@ -13,6 +13,7 @@ import (
 	sdk "go.temporal.io/sdk/temporal"
 
 	"github.com/driftstat/driftstat/internal/run/engine"
+	"github.com/driftstat/driftstat/internal/run/health"
 	"github.com/driftstat/driftstat/internal/run/settings"
 )
 
@@ -46,20 +47,21 @@ func newInput(ctx context.Context, to store, j *job, run *engine.Run, options se
 
 func newState(run *engine.Run, options settings.Options) *state {
 	concurrency := cmp.Or(options.Concurrency, defaultConcurrency)
+	limits := health.Limits{
+		Concurrency: concurrency, RequestsPerMinute: options.RequestsPerMinute, TokensPerMinute: options.TokensPerMinute,
+	}
 	cases, keys := run.States()
 	s := &state{
 		Concurrency:   concurrency,
-		Window:        float64(concurrency),
 		HistoryEvents: historyEvents(concurrency),
 		Heartbeat:     heartbeatFor(run),
 		Cases:         cases,
 		Retries:       retries{},
-		Health:        health{Services: make([]service, len(run.Suites))},
-		Meter: meter{
-			Ledger:   engine.Ledger{MaxCalls: options.MaxCalls, MaxCost: options.MaxCost},
-			Requests: bucket{PerMinute: options.RequestsPerMinute},
-			Tokens:   bucket{PerMinute: options.TokensPerMinute},
-		},
+		Budget:        health.Budget{MaxCalls: options.MaxCalls, MaxCost: options.MaxCost},
+		Pacer:         health.NewPacer(limits, timerSlack),
+	}
+	for range run.Suites {
+		s.Services = append(s.Services, &service{})
 	}
 	for _, key := range keys {
 		s.Suites = append(s.Suites, key.Suite)

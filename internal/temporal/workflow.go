@@ -44,8 +44,6 @@ type evaluation struct {
 	sleeping         bool
 	// spent is the budget that refused the latest permit, if one did.
 	spent error
-	// halvings lets one burst of throttling halve the window only once.
-	halvings int
 }
 
 // A pending is a future, and what to do once it is ready.
@@ -168,7 +166,7 @@ func (e *evaluation) activityOptions(tries int32) workflow.ActivityOptions {
 // start runs an activity under ctx's options, and later gives its result to then.
 func (e *evaluation) start(ctx workflow.Context, activity string, t task, then func(result, error)) {
 	t.Job = e.job
-	t.Answered = e.Meter.Answered
+	t.Answered = e.Pacer.Answered
 	t.Room = min(chunkSize/4, inlineBytes/e.Concurrency)
 	e.batches++
 	e.samples += len(t.Samples)

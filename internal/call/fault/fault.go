@@ -82,3 +82,11 @@ func OfService(err error) bool {
 		return false
 	}
 }
+
+// RetryAfter returns the wait that the server asked for with err, or 0.
+func RetryAfter(err error) time.Duration {
+	if asked := of(err).RetryAfter; asked != nil {
+		return *asked
+	}
+	return 0
+}
