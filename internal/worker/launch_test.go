@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	run "github.com/driftstat/driftstat/internal/call/process"
+	"github.com/driftstat/driftstat/internal/testenv"
 )
 
 // project writes the files into a new folder, and returns it.
@@ -138,5 +139,27 @@ func TestTheInterpreterIsTheOneThatTheUserMeans(t *testing.T) {
 	l, err := newLaunch(Spec{Language: Python, Dir: root, Interpreter: []string{"./named", "-X", "dev"}}, location{})
 	if err != nil || strings.Join(l.Args, " ") != root+"/named -X dev" {
 		t.Errorf("the suite's interpreter gave %q, %v", l.Args, err)
+	}
+}
+
+func TestTypeScriptRunsThroughTheProjectsLoader(t *testing.T) {
+	testenv.OnlyInCI(t, "needs the tsx package")
+	root := project(t, map[string]string{
+		"words.ts": "export enum Word { Yes = 'yes' }",
+		"app.ts": "import { Word } from './words'\ntype Input = { fail: boolean }\n" +
+			"export async function f({ fail }: Input): Promise<Word> {\n  if (fail) throw new Error('no')\n  return Word.Yes\n}",
+	})
+	if err := os.Symlink(os.Getenv("DRIFTSTAT_TEST_NODE_MODULES"), filepath.Join(root, "node_modules")); err != nil {
+		t.Fatal(err)
+	}
+	f, err := Load(newApp(t, Node).ctx, Spec{Language: Node, Function: "./app.ts:f", Dir: root})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := f.Call(t.Context(), Arguments{"fail": false}, ""); string(got.Value) != `"yes"` {
+		t.Errorf("got %s, %v, %v", got.Value, got.Raised, err)
+	}
+	if got, _ := f.Call(t.Context(), Arguments{"fail": true}, ""); got.Raised == nil || got.Raised.Place != "app.ts:4" {
+		t.Errorf("the failure is %v", got.Raised)
 	}
 }
