@@ -11,35 +11,46 @@ import (
 	"github.com/driftstat/driftstat/stats"
 )
 
-const (
-	// fullApproval is the number of samples at which an approval stops growing.
-	// One that grew for ever would follow a slow decline.
-	fullApproval = 300
-	// typicalLength is the most characters kept of a typical output.
-	typicalLength = 300
-)
+// fullApproval is the number of samples at which an approval stops growing.
+// One that grew for ever would follow a slow decline.
+const fullApproval = 300
 
 // An Approval records how a case behaved when someone accepted it.
 type Approval struct {
-	// Passes among Samples is the approved rate. The number of samples must
-	// not have depended on their outcomes.
+	// Passes among Samples is the approved rate.
 	Passes  int `json:"passes"`
 	Samples int `json:"samples"`
+	// Errors counts the further draws that ended in an error of their own, not in throttling or an outage.
+	Errors int `json:"errors,omitempty"`
 	// Date is the day of the latest run approved, as 2006-01-02.
 	Date string `json:"date"`
 	// Model is the one that the service said it used, if it did.
 	Model string `json:"model,omitempty"`
-	// Typical is the start of a typical output.
+	// Typical is a typical output, where Outputs is empty. Otherwise see [Samples.Typical].
 	Typical string `json:"typical,omitempty"`
 	// Digest stands for all that decided whether a sample passed. The caller
-	// makes it, and the approval says nothing of a case whose digest differs.
+	// makes it, and the counts say nothing of a case whose digest differs.
 	Digest string `json:"digest"`
+	// Checks has a key for each check that the samples were held to. It is nil
+	// only in an approval of format 2, which has no Outputs.
+	Checks []string `json:"checks,omitzero"`
 	// Prompt stands for what the model was sent. A change of it leaves the approval standing.
 	Prompt string `json:"prompt,omitempty"`
 	// Runs identifies the runs whose samples are counted.
 	Runs []string `json:"runs"`
 	// Log is where the first run's samples were kept, if that is known.
 	Log string `json:"log,omitempty"`
+	// Outputs holds the first of the counted samples, [MostStored] at most.
+	// Their number did not depend on what they were, so they are a fair sample.
+	Outputs Samples `json:"outputs,omitzero"`
+}
+
+// WithoutOutputs returns a copy that has one typical output in place of the stored samples.
+func (a *Approval) WithoutOutputs() *Approval {
+	brief := *a
+	brief.Typical = cmp.Or(a.Typical, a.Outputs.Typical())
+	brief.Outputs = Samples{}
+	return &brief
 }
 
 // Count returns the approved passes and samples.
@@ -59,17 +70,29 @@ func (a *Approval) Pool(more Approval) (Approval, error) {
 	case a.Full():
 		return Approval{}, errors.New("its approval has enough samples")
 	}
-	return Approval{
-		Passes:  a.Passes + more.Passes,
-		Samples: a.Samples + more.Samples,
-		Date:    max(a.Date, more.Date),
-		Model:   cmp.Or(more.Model, a.Model),
-		Typical: cmp.Or(a.Typical, more.Typical),
-		Digest:  a.Digest,
-		Prompt:  cmp.Or(more.Prompt, a.Prompt),
-		Runs:    slices.Concat(a.Runs, more.Runs),
-		Log:     a.Log,
-	}, nil
+	pooled := *a
+	pooled.Passes += more.Passes
+	pooled.Samples += more.Samples
+	pooled.Errors += more.Errors
+	pooled.Date = max(a.Date, more.Date)
+	pooled.Model = cmp.Or(more.Model, a.Model)
+	pooled.Prompt = cmp.Or(more.Prompt, a.Prompt)
+	pooled.Runs = slices.Concat(a.Runs, more.Runs)
+	if a.Outputs.Len() == a.Samples && more.Prompt == a.Prompt {
+		pooled.Outputs = a.Outputs.followedBy(more.Outputs)
+	}
+	return pooled, nil
+}
+
+// followedBy returns the samples, and after them as many of the others as may be stored. s must have one.
+func (s Samples) followedBy(others Samples) Samples {
+	all := s.First(MostStored)
+	next := int(s.rows[len(s.rows)-1].index) + 1
+	for _, sample := range others.First(MostStored - all.Len()).All() {
+		sample.Index += next
+		all.Add(sample)
+	}
+	return all
 }
 
 // validate returns what is wrong with the approval, as the end of a sentence about it.
@@ -80,20 +103,23 @@ func (a *Approval) validate() error {
 	if a.Passes < 0 || a.Passes > a.Samples {
 		return fmt.Errorf("has %d passes in %d samples", a.Passes, a.Samples)
 	}
+	stored := a.Outputs.Passes()
+	failures := a.Outputs.Len() - stored
+	if a.Errors < 0 || a.Outputs.Len() > MostStored || stored > a.Passes || failures > a.Samples-a.Passes {
+		return errors.New("has counts that its outputs contradict")
+	}
 	if _, err := time.Parse(time.DateOnly, a.Date); err != nil {
 		return fmt.Errorf("has the date %s, not YYYY-MM-DD", text.Quote(a.Date))
 	}
 	return nil
 }
 
-// Approve sets the named case's approval, and clips its typical output.
+// Approve sets the named case's approval.
 func (b *Baseline) Approve(name string, a Approval) {
 	if b.Approvals == nil {
 		b.Approvals = map[string]*Approval{}
 	}
-	a.Typical = text.Clip(a.Typical, typicalLength)
 	b.Approvals[name] = &a
-	b.Format = b.format()
 }
 
 // Typical returns the commonest of the outputs, or among several equally

@@ -1,6 +1,6 @@
 // Package golden judges outputs by their similarity to golden ones, derives
 // the thresholds for that from a model's own good samples, and keeps them in
-// a suite's baseline file together with its approved pass rates.
+// a suite's baseline file together with its approved samples.
 //
 // It touches only the baseline file that it is given, a lock for that file,
 // and the embedder that it is given.
@@ -9,27 +9,87 @@ package golden
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/driftstat/driftstat/embed"
 )
 
-// A Baseline is a suite's calibration and approval. Its JSON form is the
-// baseline file. Its maps are keyed by case name, apart from Tasks.
+// A Baseline is a suite's approvals and thresholds. Its maps are keyed by case name, apart from Tasks.
 type Baseline struct {
-	// Format is 2 if there are approvals, which a reader of format 1 would
-	// ignore and then drop. Otherwise it is 1.
+	// Format is that of the file that it was read from. Saving always writes the newest.
 	Format    int                  `json:"format"`
 	Approvals map[string]*Approval `json:"approvals,omitempty"`
 	// Embedder is zero if no case has a golden.
 	Embedder embed.Identity `json:"embedder,omitzero"`
-	// Tasks pools the cases of each task; those without one are under "".
+	// Tasks pools the cases of each task; those without one are under "". It is derived, not stored.
 	Tasks map[string]*Bound `json:"tasks"`
 	Cases map[string]*Case  `json:"cases"`
 	// Trajectories has an entry for each case in which an agent took steps.
 	Trajectories map[string]*Trajectory `json:"trajectories,omitempty"`
 	// Contradictions has an entry for each case whose contradiction check was calibrated.
 	Contradictions map[string]*Contradiction `json:"contradictions,omitempty"`
+
+	// leader names the first entry of its file.
+	leader string
+}
+
+// New returns an empty baseline whose maps can be written to.
+func New() *Baseline {
+	return &Baseline{
+		Format:         format,
+		Approvals:      map[string]*Approval{},
+		Tasks:          map[string]*Bound{},
+		Cases:          map[string]*Case{},
+		Trajectories:   map[string]*Trajectory{},
+		Contradictions: map[string]*Contradiction{},
+	}
+}
+
+// Clone returns a copy that has its own maps, and shares their entries. It is empty for nil.
+func (b *Baseline) Clone() *Baseline {
+	clone := New()
+	if b == nil {
+		return clone
+	}
+	clone.Embedder = b.Embedder
+	clone.leader = b.leader
+	maps.Copy(clone.Approvals, b.Approvals)
+	maps.Copy(clone.Tasks, b.Tasks)
+	maps.Copy(clone.Cases, b.Cases)
+	maps.Copy(clone.Trajectories, b.Trajectories)
+	maps.Copy(clone.Contradictions, b.Contradictions)
+	return clone
+}
+
+// Names returns those of the cases that have any entry, in order.
+func (b *Baseline) Names() []string {
+	names := slices.Collect(maps.Keys(b.Approvals))
+	names = slices.AppendSeq(names, maps.Keys(b.Cases))
+	names = slices.AppendSeq(names, maps.Keys(b.Trajectories))
+	names = slices.AppendSeq(names, maps.Keys(b.Contradictions))
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Remove deletes a case's entries.
+func (b *Baseline) Remove(name string) {
+	delete(b.Approvals, name)
+	delete(b.Cases, name)
+	delete(b.Trajectories, name)
+	delete(b.Contradictions, name)
+}
+
+// forgetSimilarities drops what an embedder measured of a case, and keeps a golden that it adopted.
+func (b *Baseline) forgetSimilarities(name string) {
+	old := b.Cases[name]
+	delete(b.Cases, name)
+	if old.Adopted != "" {
+		b.Cases[name] = &Case{
+			Task: old.Task, GoldenHashes: old.GoldenHashes, Adopted: old.Adopted, AdoptedFrom: old.AdoptedFrom,
+			Bound: Bound{Epsilon: old.Epsilon, Similarities: []float64{}}, Fingerprints: []string{},
+		}
+	}
 }
 
 // A Bound is a threshold, its guarantee, and the similarities behind it.

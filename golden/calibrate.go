@@ -38,35 +38,22 @@ type Input struct {
 // Calibrate returns a baseline for the inputs, and their controls in order.
 // The cases of previous, which may be nil, are carried over unless an input
 // replaces them; with another embedder only their adopted goldens are.
-// Its approvals, trajectories and contradiction thresholds are all kept, and an
-// approved case that is carried over keeps its very threshold.
+// Its approvals, trajectories and contradiction thresholds are all kept. A case
+// that is carried over keeps its very threshold, even one taken from its task's.
 // embedder may be nil if there is no input.
 func Calibrate(
 	ctx context.Context, embedder embed.Embedder, previous *Baseline, inputs []Input,
 ) (*Baseline, []Controls, error) {
-	b := &Baseline{
-		Approvals:      map[string]*Approval{},
-		Cases:          map[string]*Case{},
-		Trajectories:   map[string]*Trajectory{},
-		Contradictions: map[string]*Contradiction{},
-	}
+	b := previous.Clone()
 	if embedder != nil {
-		b.Embedder = embedder.Identity()
-	} else if previous != nil {
-		b.Embedder = previous.Embedder
+		b.useEmbedder(embedder.Identity())
 	}
-	if previous != nil {
-		b.carryOver(previous)
-	}
-	b.Format = b.format()
-	settled := b.approvedThresholds()
 	measured := make([]measurement, len(inputs))
 	for i, in := range inputs {
 		if len(in.Outputs) == 0 || in.Epsilon <= 0 || in.Epsilon >= 1 {
 			return nil, nil, fmt.Errorf("the case %q needs an output, and an epsilon between 0 and 1", in.Name)
 		}
 		measured[i] = b.start(in)
-		delete(settled, in.Name)
 	}
 	var junk *nonAnswers
 	if len(inputs) > 0 {
@@ -75,50 +62,30 @@ func Calibrate(
 	keep := max(1, maxNegatives/max(1, len(inputs)-1))
 	for rest := measured; len(rest) > 0; {
 		n := batchLength(rest)
-		if err := measure(ctx, embedder, rest[:n], keep, junk); err != nil {
+		if err := measureBatch(ctx, embedder, rest[:n], keep, junk); err != nil {
 			return nil, nil, err
 		}
 		rest = rest[n:]
 	}
-	b.derive()
-	for name, threshold := range settled {
-		b.Cases[name].Threshold = threshold
+	b.poolTasks()
+	for _, m := range measured {
+		b.deriveThreshold(m.Case)
 	}
 	return b, tryThresholds(measured, junk), nil
 }
 
-func (b *Baseline) carryOver(previous *Baseline) {
-	maps.Copy(b.Approvals, previous.Approvals)
-	maps.Copy(b.Trajectories, previous.Trajectories)
-	maps.Copy(b.Contradictions, previous.Contradictions)
-	for name, c := range previous.Cases {
-		kept := *c
-		if previous.Embedder.Fingerprint != b.Embedder.Fingerprint {
-			if c.Adopted == "" {
-				continue
-			}
-			kept.Bound = Bound{Epsilon: c.Epsilon, Similarities: []float64{}}
-			kept.Fingerprints = []string{}
-			kept.Blunt = ""
-		}
-		b.Cases[name] = &kept
-	}
-}
-
-// approvedThresholds returns the thresholds that approvals rest on. One that was
-// taken from its task's would otherwise move whenever another case is calibrated.
-func (b *Baseline) approvedThresholds() map[string]float64 {
-	thresholds := map[string]float64{}
-	for name := range b.Approvals {
-		if c := b.Cases[name]; c != nil {
-			thresholds[name] = c.Threshold
+// useEmbedder forgets what another embedder measured.
+func (b *Baseline) useEmbedder(identity embed.Identity) {
+	if identity.Fingerprint != b.Embedder.Fingerprint {
+		for _, name := range slices.Collect(maps.Keys(b.Cases)) {
+			b.forgetSimilarities(name)
 		}
 	}
-	return thresholds
+	b.Embedder = identity
 }
 
-// derive sets every threshold from the similarities.
-func (b *Baseline) derive() {
+// poolTasks sets each task's bound from its cases' similarities.
+func (b *Baseline) poolTasks() {
 	b.Tasks = map[string]*Bound{}
 	for _, c := range b.Cases {
 		if len(c.Similarities) == 0 {
@@ -135,14 +102,16 @@ func (b *Baseline) derive() {
 		slices.Sort(pool.Similarities)
 		pool.derive()
 	}
-	for _, c := range b.Cases {
-		if len(c.Similarities) == 0 {
-			continue
-		}
-		c.derive()
-		if c.Rank == 0 {
-			c.Threshold = min(c.Threshold, b.Tasks[c.Task].Threshold)
-		}
+}
+
+// deriveThreshold sets a case's threshold from its similarities, or its task's if they are too few.
+func (b *Baseline) deriveThreshold(c *Case) {
+	if len(c.Similarities) == 0 {
+		return
+	}
+	c.derive()
+	if c.Rank == 0 {
+		c.Threshold = min(c.Threshold, b.Tasks[c.Task].Threshold)
 	}
 }
 

@@ -50,8 +50,8 @@ func batchLength(cases []measurement) (n int) {
 	return n
 }
 
-// measure embeds the cases, and keeps up to keep vectors of each as controls.
-func measure(ctx context.Context, embedder embed.Embedder, cases []measurement, keep int, junk *nonAnswers) error {
+// measureBatch embeds the cases, and keeps up to keep vectors of each as controls.
+func measureBatch(ctx context.Context, embedder embed.Embedder, cases []measurement, keep int, junk *nonAnswers) error {
 	var texts []string
 	for _, m := range cases {
 		texts = append(texts, m.goldens...)

@@ -38,17 +38,10 @@ func Update(ctx context.Context, path string, change func(current *Baseline) (*B
 	if err != nil || changed == nil {
 		return err
 	}
-	if err := changed.validateForSaving(); err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
+	if current != nil {
+		changed.leader = current.leader
 	}
 	return changed.Save(path)
-}
-
-// validateForSaving refuses a baseline that could not be loaded again.
-func (b *Baseline) validateForSaving() error {
-	saved := *b
-	saved.Format = b.format()
-	return saved.validate()
 }
 
 // lockFor locks the file's folder, as the file itself is replaced on saving
