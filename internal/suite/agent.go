@@ -92,7 +92,7 @@ func (l *loader) parseScript(value *node.Node) (*script.Script, error) {
 }
 
 func (l *loader) readScript(path string) (*script.Script, error) {
-	data, err := l.read(path, MaxFileSize)
+	data, err := l.read(path, maxSuiteFile)
 	if err != nil {
 		return nil, err
 	}
@@ -125,18 +125,13 @@ func (c *Case) RefuseIdleStepCheck() error {
 	return nil
 }
 
+const idleMaxSteps = "max_steps here bounds the tool loop, and there are no tools; " +
+	"to check an agent's steps, move it into a list under assert"
+
 // refuseIdleMaxSteps keeps the setting from being taken for the check of that name.
-func refuseIdleMaxSteps(drafts []*draft, tests []test) error {
-	const message = "max_steps here bounds the tool loop, and there are no tools; " +
-		"to check an agent's steps, move it into a list under assert"
-	anyTools := slices.ContainsFunc(drafts, func(d *draft) bool { return d.tools != nil })
-	for i, d := range drafts {
-		if own := tests[i].node.Get("max_steps"); own != nil && d.tools == nil {
-			return own.Errorf(message)
-		}
-		if d.MaxSteps > 0 && !anyTools {
-			return d.Pos.Errorf(message)
-		}
+func (l *loader) refuseIdleMaxSteps() error {
+	if l.idleMaxSteps != nil && len(l.toolsAt) == 0 {
+		return l.idleMaxSteps.Pos.Errorf(idleMaxSteps)
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/text"
-	"github.com/driftstat/driftstat/internal/warn"
 )
 
 // A base is what the defaults and a task give to each of its tests.
@@ -123,12 +122,6 @@ func (l *loader) noteUses(uses []use) {
 	}
 }
 
-// task returns the named task's settings, or nil. A name that differs only in
-// case or spacing will do, as the task's checks would otherwise be lost.
-func (l *loader) task(name string) *node.Node {
-	return cmp.Or(l.taskNamed[name], l.taskNamed[text.Fold(name)])
-}
-
 // templatesFor returns the templates that apply to a test, innermost first.
 // own is the key of the test's own input: "prompt", "messages" or "". The
 // nearest input wins, unless a farther one takes it as {{prompt}}.
@@ -151,23 +144,7 @@ func (b *base) opening() *template {
 	return nil
 }
 
-// draftAll layers each test over its task and the defaults.
-func (l *loader) draftAll(tests []test) ([]*draft, error) {
-	drafts := make([]*draft, len(tests))
-	var faults []error
-	for i, t := range tests {
-		var err error
-		drafts[i], err = l.draft(t)
-		if err != nil {
-			faults = append(faults, err)
-		}
-		if len(faults) > node.MaxFaults {
-			break
-		}
-	}
-	return drafts, errors.Join(faults...)
-}
-
+// draft layers a test over its task and the defaults.
 func (l *loader) draft(t test) (*draft, error) {
 	var task *node.Node
 	if name := t.node.Get("task"); name != nil {
@@ -180,6 +157,7 @@ func (l *loader) draft(t test) (*draft, error) {
 	d.Pos = t.node.Pos
 	d.fromFile = t.fromFile
 	d.vars = map[string]*node.Node{}
+	d.spare = t.spare
 	err := t.node.DecodeWithHints("a test", d.testFields(), home)
 	d.Task = text.Name(d.Task)
 	if task != nil {
@@ -188,50 +166,19 @@ func (l *loader) draft(t test) (*draft, error) {
 	for i, tag := range d.Tags {
 		d.Tags[i] = text.Name(tag)
 	}
+	if own := t.node.Get("max_steps"); err == nil && own != nil && d.tools == nil {
+		err = own.Errorf(idleMaxSteps)
+	}
 	return d, err
 }
 
-// isWrapped reports whether a template takes a nearer prompt as {{prompt}}.
-func (d *draft) isWrapped() bool {
-	switch {
-	case d.input != nil:
-		return len(d.base.templatesFor(d.input.Key)) > 0
-	case d.turns != nil:
-		return len(d.base.templatesFor("prompt")) > 0
+// refuseUnsentPrompt refuses a prompt of the suite that is surely meant to be sent, and that no test is sent:
+// a file, a target's own, or messages that ask nothing. An edit of it would pass untested.
+func (l *loader) refuseUnsentPrompt() error {
+	t := l.template
+	if t == nil || t.applied || !mentionsFile(l.input) && !l.promptVaries && !t.opensConversation() {
+		return nil
 	}
-	return len(d.base.templatesFor("")) > 1
-}
-
-// warnOfUnfilledTemplates is for a suite in which no test has a variable.
-func (l *loader) warnOfUnfilledTemplates() {
-	templates := slices.Clone(l.bases[nil].templates)
-	for _, task := range l.taskList() {
-		if own := l.bases[task].templates; len(own) > 0 && own[0] != l.template {
-			templates = append(templates, own[0])
-		}
-	}
-	for _, t := range templates {
-		if len(t.uses) > 0 {
-			l.warn(warn.UnfilledTemplate,
-				"%s: no test has variables, so the {{braces}} are sent as text; give the tests vars", t.tree.Pos)
-		}
-	}
-}
-
-func (l *loader) warnOfUnusedParts() {
-	hasTaskPrompt := false
-	for _, task := range l.taskList() {
-		b := l.bases[task]
-		if !b.used {
-			l.warn(warn.UnusedTask,
-				"%s: no test has the task %q, so its settings do nothing; check the spelling", task.Pos, task.Key)
-		}
-		hasTaskPrompt = hasTaskPrompt || len(b.templates) > 1
-	}
-	hasTurns := slices.ContainsFunc(l.suite.Cases, func(c *Case) bool { return c.Turns != nil })
-	// A comparison of two such prompts would find no difference.
-	if l.template != nil && !l.template.applied && (hasTaskPrompt || hasTurns || mentionsFile(l.input)) {
-		l.warn(warn.UnusedPrompt, "%s: no test is sent this %s, as each has a nearer one; "+
-			"put {{prompt}} in it to wrap theirs, or remove it", l.input.Pos, l.input.Key)
-	}
+	return l.input.Errorf("no test is sent this %s, as each has a nearer one; "+
+		"put {{prompt}} in it to wrap theirs, or remove it", l.input.Key)
 }

@@ -18,6 +18,7 @@ type Case struct {
 	Task     string            `json:"task,omitempty"`
 	Tags     []string          `json:"tags,omitempty"`
 	Messages []sampler.Message `json:"messages,omitempty"`
+	Vars     Vars              `json:"vars,omitempty"`
 	Goldens  []string          `json:"goldens,omitempty"`
 	Assert   []check.Spec      `json:"assert,omitempty"`
 	Require  []check.Spec      `json:"require,omitempty"`
@@ -32,6 +33,8 @@ type Case struct {
 	Was string `json:"was,omitempty"`
 	Settings
 	Agent
+	// identity is what an unnamed test was named after. It is nil in a case that was read from a log.
+	identity *identity
 }
 
 // A Gate is a way to judge a case's pass rate.
@@ -150,6 +153,7 @@ func (c *Case) Request(index int) sampler.Request {
 		Case:        c.Name,
 		Index:       index,
 		Messages:    c.Messages,
+		Vars:        c.Vars.Map(),
 		Temperature: c.Temperature,
 		MaxTokens:   c.MaxTokens,
 	}

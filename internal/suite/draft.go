@@ -17,6 +17,8 @@ type draft struct {
 	// fromFile marks a row of data, whose own text is not held to be a template.
 	fromFile bool
 	vars     map[string]*node.Node
+	// spare holds the cells of its row that are no key of a test, and that no template uses.
+	spare []*node.Node
 	// input is the test's own prompt or messages.
 	input                  *node.Node
 	golden, context, turns *node.Node

@@ -188,8 +188,8 @@ func readTexts(kind string, e expectation) ([]*node.Node, error) {
 	reader.TrimLeadingSpace = true
 	reader.LazyQuotes = true
 	reader.FieldsPerRecord = -1
-	if strings.Count(e.value, ",")+strings.Count(e.value, "\n") > maxListItems {
-		return nil, e.Errorf("%s has more than the limit of %d texts; shorten it", e.prefix, maxListItems)
+	if len(e.value) > maxListCell {
+		return nil, e.Errorf("%s is longer than the limit of %d MiB; shorten it", e.prefix, maxListCell>>20)
 	}
 	lines, err := reader.ReadAll()
 	if e.threshold != "" || !e.hasColon || err != nil {

@@ -12,7 +12,6 @@ import (
 	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/input/textfile"
 	"github.com/driftstat/driftstat/internal/text"
-	"github.com/driftstat/driftstat/internal/warn"
 )
 
 // filePrefix starts a value that stands for a file's content. A backslash
@@ -23,7 +22,10 @@ const filePrefix = "file://"
 func (l *loader) read(path string, limit int) ([]byte, error) {
 	data, err := l.encoding.Read(path, limit)
 	if err != nil {
-		return nil, offerEncodingKey(err)
+		if !l.isBare() {
+			err = offerEncodingKey(err)
+		}
+		return nil, err
 	}
 	l.noteRead(path)
 	return data, nil
@@ -79,6 +81,8 @@ type inliner struct {
 	// nested is set within a loaded file, which may name only files of text.
 	// That rules out cycles.
 	nested bool
+	// inVariable is set within a variable, whose keys are its own and mean nothing here.
+	inVariable bool
 }
 
 func (l *loader) inlinerFor(n *node.Node) inliner {
@@ -98,7 +102,9 @@ func (l *loader) inlineVariable(n *node.Node) (*node.Node, error) {
 	if !mentionsFile(n) {
 		return n, nil
 	}
-	loaded, err := l.inlinerFor(n).walk(n, "golden")
+	in := l.inlinerFor(n)
+	in.inVariable = true
+	loaded, err := in.walk(n, "golden")
 	if err != nil {
 		return nil, err
 	}
@@ -125,6 +131,9 @@ func (in inliner) walk(n *node.Node, key string) (*node.Node, error) {
 			return nil, err
 		}
 	}
+	if n.Kind == node.List && !in.inVariable && checksText(key) {
+		copied.Items = flattened(copied.Items)
+	}
 	return &copied, nil
 }
 
@@ -136,7 +145,7 @@ var fileKeys = []string{
 
 func (in inliner) scalar(n *node.Node, key string) (*node.Node, error) {
 	takesFile := slices.Contains(fileKeys, key)
-	if takesFile && strings.HasPrefix(n.Text, `\`+filePrefix) {
+	if (takesFile || checksText(key) || in.inVariable) && strings.HasPrefix(n.Text, `\`+filePrefix) {
 		return withText(n, n.Text[1:]), nil
 	}
 	if strings.HasSuffix(key, "json_schema") && isFileValue(n) {
@@ -145,8 +154,7 @@ func (in inliner) scalar(n *node.Node, key string) (*node.Node, error) {
 	if !isFileValue(n) {
 		return n, nil
 	}
-	if !takesFile {
-		in.warnOfUnloaded(n, key)
+	if !takesFile && !in.isMeantAsFile(n, key) {
 		return n, nil
 	}
 	path, err := in.path(n)
@@ -158,6 +166,9 @@ func (in inliner) scalar(n *node.Node, key string) (*node.Node, error) {
 		return nil, err
 	}
 	content := &node.Node{Pos: node.Pos{File: path, Line: 1}, Kind: node.Scalar, Key: n.Key, Text: file.text}
+	if !in.inVariable && checksText(key) {
+		return textsToCheck(n, content, key)
+	}
 	needsList := key == "messages" || key == "turns"
 	if !needsList && key != "prompt" {
 		return content, nil
@@ -184,18 +195,15 @@ func (in inliner) scalar(n *node.Node, key string) (*node.Node, error) {
 	return in.walk(tree.Under(n.Key), key)
 }
 
-// warnOfUnloaded tells of a value that names one of the suite's files, under a key that loads none.
-// A ban on that text would never fail. An absolute path is taken to be meant as a URL.
-func (in inliner) warnOfUnloaded(n *node.Node, key string) {
-	if key == "command" || strings.HasPrefix(n.Text, filePrefix+"/") || in.warnedOfUnloaded {
-		return
+// isMeantAsFile tells a file from a URL that is to be taken as text, under a key that may hold either.
+// An absolute path is taken for a URL. In a check, a path that leads nowhere is a slip if it has an extension.
+func (in inliner) isMeantAsFile(n *node.Node, key string) bool {
+	isCheck := !in.inVariable && checksText(key)
+	if strings.HasPrefix(n.Text, filePrefix+"/") || !isCheck && !in.inVariable {
+		return false
 	}
-	if _, err := in.path(n); err != nil {
-		return
-	}
-	in.warnedOfUnloaded = true
-	in.warn(warn.UnloadedFile, "%s: %s loads no file, so %s is taken as text; "+
-		"to use the file, give it to a variable and write {{name}} here", n.Pos, key, text.Quote(n.Text))
+	_, err := in.path(n)
+	return err == nil || isCheck && extension(n.Text) != "" && len(usesIn(n)) == 0
 }
 
 // schemaPath gives the check a bare path, as it reads a schema's file itself.
@@ -262,11 +270,11 @@ func realPath(path string) string {
 func (in inliner) open(reference *node.Node, path string) (*loadedFile, error) {
 	file := in.files[path]
 	if file == nil {
-		data, err := in.read(path, maxFilled)
+		data, err := in.read(path, maxTextFile)
 		if err != nil {
 			return nil, reference.Errorf("%w", err)
 		}
-		content := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+		content := unixLines.Replace(string(data))
 		if text.Blank(content) {
 			return nil, reference.Errorf("%s is empty; fill it in, or name another file", path)
 		}
@@ -275,10 +283,6 @@ func (in inliner) open(reference *node.Node, path string) (*loadedFile, error) {
 		}
 		file = &loadedFile{text: strings.TrimRight(content, "\n")}
 		in.files[path] = file
-	}
-	in.budget.inlined += len(file.text)
-	if in.budget.spent() {
-		return nil, tooLarge(reference.Pos)
 	}
 	return file, nil
 }
@@ -289,17 +293,10 @@ func (in inliner) parsed(path string, file *loadedFile) (*node.Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := in.budget.addValues(tree.Pos, tree.Count()); err != nil {
-			return nil, err
-		}
 		file.tree = tree
 	}
-	// What aliases add to a file counts as its text.
-	in.budget.inlined += max(0, textSize(file.tree)-len(file.text))
-	if in.budget.spent() {
-		return nil, tooLarge(file.tree.Pos)
-	}
-	return file.tree, nil
+	// Each use makes a copy of the tree.
+	return file.tree, in.growth.add(file.tree.Pos, itemSize*file.tree.Count())
 }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }

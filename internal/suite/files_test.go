@@ -108,17 +108,23 @@ func TestAFileOfTestsCannotReachOutside(t *testing.T) {
 	}
 }
 
-func TestAPromptThatIsUnusedOrUnfilledIsWarnedOf(t *testing.T) {
+func TestAPromptThatWouldNotBeSentOrFilledInIsRefused(t *testing.T) {
+	const unsent = "s.yaml:1: no test is sent this "
+	const single = "p.md:1: {q} would be sent as text; to fill in the variable, write {{q}}"
 	for suite, want := range map[string]string{
-		"prompt: a\ntasks: {t: {prompt: b}}\ntests: [task: t]": "unused_prompt s.yaml:1: no test is sent this prompt",
-		"prompt: file://p.txt\ntests: [prompt: own]":           "unused_prompt s.yaml:1:",
-		"tests: [prompt: 'file://p.txt']":                      "unfilled_template s.yaml:1: the test has no variable for {{q}}",
+		"prompt: file://p.txt\ntests: [prompt: own]":                      unsent + "prompt",
+		"targets: {a: {prompt: x}, b: {prompt: y}}\ntests: [prompt: own]": unsent + "prompt",
+		"messages: [{role: system, content: x}]\ntests: [prompt: own]":    unsent + "messages",
+		"tests: [prompt: 'file://p.txt']":                                 "s.yaml:1: this test has no variable for {{q}}, used at p.txt:1",
+		"prompt: '{{q}}'\ntests: [name: a]":                               "s.yaml:2: this test has no variable for {{q}}, used at s.yaml:1",
+		"prompt: file://p.md\ntests: [vars: {q: a}]":                      single,
+		"prompt: file://p.md\ntests: t.csv":                               single,
+		"tests: [{prompt: 'file://p.md', vars: {q: a}}]":                  single,
 	} {
-		got := warningsOf(files{"s.yaml": suite, "p.txt": "{{q}}"}.mustLoad(t))
-		if !strings.Contains(got, want) {
-			t.Errorf("%s: got %q", suite, got)
-		}
+		files{"s.yaml": suite, "p.txt": "{{q}}", "p.md": "Answer {q} as {json}", "t.csv": "id,Q\na,b"}.wantRefusal(t, want)
 	}
+	files{"s.yaml": "prompt: a\ntasks: {t: {prompt: b}}\ntests: [task: t]"}.mustLoad(t)
+	files{"s.yaml": "tests: [{prompt: '{{q}} as {json} or {q}', vars: {q: '{q}'}}]"}.mustLoad(t)
 }
 
 func TestGlobs(t *testing.T) {
@@ -160,20 +166,8 @@ func TestTextThatIsNotUTF8NeedsTheEncodingKey(t *testing.T) {
 	files{"s.yaml": "encoding: turkish\ntests: [prompt: a]"}.wantRefusal(t, `s.yaml:1: unknown encoding "turkish"`)
 }
 
-func TestWhatIsNotFilledInOrLoadedGivesAWarning(t *testing.T) {
-	folder := files{"p.txt": "Answer {q} as {json}", "ban.txt": "secret"}
-	const single = "unfilled_template p.txt:1: {q} is sent as text; to fill in the variable, write {{q}}"
-	for suite, want := range map[string]string{
-		"prompt: file://p.txt\ntests: [vars: {q: a}, vars: {q: b}]":     single,
-		"tests: [{prompt: 'file://p.txt', vars: {q: a}}]":               single,
-		"tests: [{prompt: '{{q}} as {json}', vars: {q: '{q}'}}]":        "",
-		"tests: [{prompt: a, assert: [not_contains: 'file://absent']}]": "",
-		"tests: [{prompt: a, assert: [contains_none: ['file://ban.txt']]}]": `unloaded_file s.yaml:1: contains_none ` +
-			`loads no file, so "file://ban.txt" is taken as text; to use the file, give it to a variable and write {{name}} here`,
-	} {
-		folder["s.yaml"] = suite
-		equal(t, suite, warningsOf(folder.mustLoad(t)), want)
-	}
+func TestAVariableMayHoldAFileForAnyCheck(t *testing.T) {
+	folder := files{"ban.txt": "secret"}
 	folder["s.yaml"] = "tests: [{prompt: a, vars: {b: 'file://ban.txt'}, " +
 		"assert: [no_contradiction: 'file://ban.txt', not_contains: '{{b}}']}]"
 	equal(t, "checks", checkNames(folder.mustLoad(t).Cases[0]), `no_contradiction "secret"; not_contains "secret"`)
@@ -202,18 +196,4 @@ func TestInputsHoldWhatAGlobMatchesNow(t *testing.T) {
 	inputs, folders := s.Inputs()
 	equal(t, "files", filepath.ToSlash(strings.Join(inputs, " ")), "cases/a/t.csv cases/b/broken.csv s.baseline.json s.yaml")
 	equal(t, "folders", filepath.ToSlash(strings.Join(folders, " ")), "cases cases/a cases/b")
-}
-
-func TestListsInCellsAreLimited(t *testing.T) {
-	const suite = `defaults: {context: "{{list}}"}`
-	row := func(items int) string { return "\nq,\"['a'" + strings.Repeat(",'a'", items-1) + "]\"" }
-	withFile(suite, "t.csv", "prompt,list"+row(maxListItems)).mustLoad(t)
-	for _, items := range []int{maxListItems + 1, 60 * maxListItems} {
-		withFile(suite, "t.csv", "prompt,list"+row(items)).
-			wantRefusal(t, "t.csv:2: context has more than the limit of 10000 items")
-	}
-	if !testing.Short() {
-		withFile(suite, "t.csv", "prompt,list"+strings.Repeat(row(maxListItems), 201)).
-			wantRefusal(t, "more than the limit of 2000000 values")
-	}
 }

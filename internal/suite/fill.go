@@ -23,7 +23,7 @@ type filler struct {
 	test node.Pos
 	// lenient leaves braces that name no variable as text.
 	lenient bool
-	budget  *budget
+	growth  *growth
 }
 
 // with returns a filler that has one more variable.
@@ -38,20 +38,11 @@ func (f filler) fill(n *node.Node) (*node.Node, error) {
 	if n == nil || f.lenient && len(f.vars) == 0 {
 		return n, nil
 	}
-	const valueWeight = 8
-	f.budget.filled += valueWeight * n.Count()
-	pass := &filling{filler: f, room: maxFilled}
-	return pass.walk(n, n.Key)
-}
-
-// A filling is one pass over a tree, which may grow by room bytes more.
-type filling struct {
-	filler
-	room int
+	return f.walk(n, n.Key)
 }
 
 // walk fills n. key is the one that n stands directly under, or "".
-func (f *filling) walk(n *node.Node, key string) (*node.Node, error) {
+func (f filler) walk(n *node.Node, key string) (*node.Node, error) {
 	if n.Kind == node.Scalar {
 		return f.scalar(n, key)
 	}
@@ -71,7 +62,7 @@ func (f *filling) walk(n *node.Node, key string) (*node.Node, error) {
 	return &copied, nil
 }
 
-func (f *filling) scalar(n *node.Node, key string) (*node.Node, error) {
+func (f filler) scalar(n *node.Node, key string) (*node.Node, error) {
 	if n.Data {
 		return n, nil
 	}
@@ -79,11 +70,8 @@ func (f *filling) scalar(n *node.Node, key string) (*node.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if isVastList(n, key, filled) {
-		return nil, f.tooManyItems(key)
-	}
 	if value := f.typedValue(n, key); value != nil {
-		return asData(value).Under(n.Key), f.countItems(n, key, value)
+		return asData(value).Under(n.Key), f.growth.add(f.test, itemSize*value.Count())
 	}
 	if f.isBrokenList(n, key, filled) {
 		return nil, f.test.Errorf(`%s would take %s as one text; write a list as ["a", "b"], in straight quotes, `+
@@ -92,8 +80,7 @@ func (f *filling) scalar(n *node.Node, key string) (*node.Node, error) {
 	return withText(n, filled), nil
 }
 
-func (f *filling) fillText(n *node.Node) (string, error) {
-	f.budget.filled += len(n.Text)
+func (f filler) fillText(n *node.Node) (string, error) {
 	var filled strings.Builder
 	copied := 0
 	for r := range references(n.Text) {
@@ -104,20 +91,21 @@ func (f *filling) fillText(n *node.Node) (string, error) {
 		if !ok {
 			return "", f.missing(n, r.name)
 		}
-		f.room -= len(value.text)
-		if f.room < len(n.Text) {
-			return "", f.test.Errorf("filled in for this test, the template at %s is larger than "+
-				"the limit of %d MiB; shorten it", n.Pos, maxFilled>>20)
+		// A value that stands alone is shared, and adds nothing.
+		if r.start == 0 && r.end == len(n.Text) {
+			return value.text, nil
+		}
+		if err := f.growth.add(f.test, r.end-copied+len(value.text)); err != nil {
+			return "", err
 		}
 		filled.WriteString(n.Text[copied:r.start])
 		filled.WriteString(value.text)
 		copied = r.end
 	}
-	f.budget.filled += max(0, filled.Len()-copied)
-	if f.budget.spent() {
-		return "", tooLarge(f.test)
+	if copied == 0 {
+		return n.Text, nil
 	}
-	return filled.String() + n.Text[copied:], nil
+	return filled.String() + n.Text[copied:], f.growth.add(f.test, len(n.Text)-copied)
 }
 
 // The keys of checks, and others, that take a list of texts or a map.
@@ -132,7 +120,7 @@ var (
 // typedValue returns the list or map of a variable, if n is only its
 // placeholder and the key takes such a value. Otherwise it returns nil, and
 // the value goes in as text.
-func (f *filling) typedValue(n *node.Node, key string) *node.Node {
+func (f filler) typedValue(n *node.Node, key string) *node.Node {
 	key = strings.TrimPrefix(key, "not_")
 	var fits func(*node.Node) bool
 	switch {
@@ -158,40 +146,15 @@ func (f *filling) typedValue(n *node.Node, key string) *node.Node {
 	return value
 }
 
-// isVastList tells by its commas that a list is far past the limit, as parsing it would take much memory.
-func isVastList(n *node.Node, key, filled string) bool {
-	const commasPerItem = 50
-	takesList := key == "context" || slices.Contains(listKeys, strings.TrimPrefix(key, "not_"))
-	return takesList && strings.HasPrefix(filled, "[") &&
-		strings.Count(filled, ",") > commasPerItem*maxListItems && placeholder(n.Text) != ""
-}
-
-func (f filler) tooManyItems(key string) error {
-	return f.test.Errorf("%s has more than the limit of %d items; shorten the list", key, maxListItems)
-}
-
-// countItems holds a value that the placeholder n has taken whole to the limits.
-func (f *filling) countItems(n *node.Node, key string, value *node.Node) error {
-	if len(value.Items) > maxListItems {
-		return f.tooManyItems(key)
-	}
-	if value == f.vars[placeholder(n.Text)].tree {
-		return nil // it was counted with its file, unlike a list in a cell
-	}
-	return f.budget.addValues(f.test, value.Count())
-}
-
 // isBrokenList reports whether a check's placeholder was filled with what was
 // meant as a list, but cannot be read as one. A ban on that text would never fail.
-func (f *filling) isBrokenList(n *node.Node, key, filled string) bool {
+func (f filler) isBrokenList(n *node.Node, key, filled string) bool {
 	// JSON has lists of its own, so an answer that it gives as a string is one.
-	isBan := key == "contains_none" || key == "never_uses_tool" || strings.HasPrefix(key, "not_")
-	if !isBan && slices.Contains(jsonExtensions, extension(f.test.File)) {
+	if !isBan(key) && slices.Contains(jsonExtensions, extension(f.test.File)) {
 		return false
 	}
-	takesList := key != "golden" && slices.Contains(listKeys, strings.TrimPrefix(key, "not_"))
 	looksLikeList := strings.HasPrefix(filled, "[") && strings.HasSuffix(filled, "]") && strings.Contains(filled, ",")
-	return takesList && looksLikeList && placeholder(n.Text) != ""
+	return key != "golden" && takesList(key) && looksLikeList && placeholder(n.Text) != ""
 }
 
 func isTexts(n *node.Node) bool {

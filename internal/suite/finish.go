@@ -8,7 +8,6 @@ import (
 	"github.com/driftstat/driftstat/internal/check"
 	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/text"
-	"github.com/driftstat/driftstat/internal/warn"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -19,13 +18,12 @@ type finisher struct {
 	d *draft
 	// own is for the test's own text, which may have braces for other reasons.
 	own filler
-	// templates and checks refuse an unknown name unless there are no variables at all.
+	// templates refuses an unknown name, and so does checks unless the test has no variables.
 	templates, checks filler
 }
 
 // finish loads the draft's files, fills its templates and completes its Case.
-// hasVariables says whether any test of the suite has a variable.
-func (l *loader) finish(d *draft, hasVariables bool) error {
+func (l *loader) finish(d *draft) error {
 	vars := make(map[string]variableValue, len(d.vars))
 	for _, name := range slices.Sorted(maps.Keys(d.vars)) {
 		value, err := l.inlineVariable(d.vars[name])
@@ -34,15 +32,22 @@ func (l *loader) finish(d *draft, hasVariables bool) error {
 		}
 		vars[name] = valueOf(value)
 	}
-	strict := filler{vars: vars, test: d.Pos, budget: l.budget}
+	strict := filler{vars: vars, test: d.Pos, growth: &l.growth}
 	f := finisher{loader: l, d: d, own: strict, templates: strict, checks: strict}
 	f.own.lenient = d.fromFile || len(vars) == 0
-	f.templates.lenient = !hasVariables
 	f.checks.lenient = len(vars) == 0
 	if err := f.finishCase(); err != nil {
 		return err
 	}
-	return l.budget.addCase(&d.Case)
+	if err := f.finishVars(); err != nil {
+		return err
+	}
+	if d.Name == "" {
+		d.Unnamed = true
+		d.identity = l.identityOf(d)
+		d.Name = d.identity.name()
+	}
+	return l.growth.add(d.Pos, itemSize*d.items())
 }
 
 func (f *finisher) finishCase() error {
@@ -59,8 +64,8 @@ func (f *finisher) finishCase() error {
 		d.Messages, inputErr = f.messages(input)
 	}
 	goldenErr := f.finishGoldens()
-	d.Assert, assertErr = f.parseChecks(d.assert, f.checks)
-	d.Require, requireErr = f.parseChecks(d.require, f.checks)
+	d.Assert, assertErr = f.parseChecks(d.assert, len(d.base.assert), f.checks)
+	d.Require, requireErr = f.parseChecks(d.require, len(d.base.require), f.checks)
 	if d.turns != nil {
 		inputErr = f.finishTurns(input)
 	}
@@ -80,11 +85,17 @@ func (f *finisher) fillerFor(value, shared *node.Node) filler {
 
 // messages returns what the test sends, given its own input with its files loaded, or nil.
 func (f *finisher) messages(input *node.Node) ([]sampler.Message, error) {
-	f.warnOfBraces(input)
 	if len(f.own.vars) > 0 {
-		f.warnOfSingleBraces(singleBracedIn(input))
+		if err := f.refuseSingleBraces(singleBracedIn(input), usesIn(input)); err != nil {
+			return nil, err
+		}
 	}
-	filled, err := f.own.fill(input)
+	own := f.own
+	// A prompt in a file of its own is there to be filled in.
+	if input != f.d.input && len(usesIn(f.d.input)) == 0 {
+		own.lenient = false
+	}
+	filled, err := own.fill(input)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +110,9 @@ func (f *finisher) wrap(input *node.Node) ([]sampler.Message, error) {
 	}
 	for _, t := range f.d.base.templatesFor(key) {
 		t.applied = true
-		f.warnOfSingleBraces(t.singleBraced)
+		if err := f.refuseSingleBraces(t.singleBraced, t.uses); err != nil {
+			return nil, err
+		}
 		outer := f.templates
 		if input != nil {
 			outer = outer.with("prompt", input)
@@ -116,31 +129,20 @@ func (f *finisher) wrap(input *node.Node) ([]sampler.Message, error) {
 	return parseMessages(input)
 }
 
-// warnOfBraces tells of a prompt's file that is sent with a placeholder still in it.
-func (f *finisher) warnOfBraces(input *node.Node) {
-	if input == f.d.input || !f.own.lenient || f.warnedOfBraces {
-		return
-	}
-	for _, u := range usesIn(input) {
-		if _, ok := f.own.vars[u.name]; !ok && u.at.File != f.d.Pos.File {
-			f.warnedOfBraces = true
-			f.warn(warn.UnfilledTemplate, "%s: the test has no variable for {{%s}}, used at %s, "+
-				"so it is sent as text; add the variable", f.d.Pos, text.Line(u.name), u.at)
-			return
+// refuseSingleBraces refuses a prompt that has a variable only as {name}.
+// Every test would send the same text, with no question in it.
+func (f *finisher) refuseSingleBraces(singleBraced, uses []use) error {
+	for _, u := range singleBraced {
+		_, isVariable := f.own.vars[u.name]
+		if isVariable && !slices.ContainsFunc(uses, func(other use) bool { return other.name == u.name }) {
+			return singleBracedError(u)
 		}
 	}
+	return nil
 }
 
-// warnOfSingleBraces tells of a prompt that has {name} for one of the test's variables.
-// Every test would send the same text, with no question in it.
-func (f *finisher) warnOfSingleBraces(uses []use) {
-	for _, u := range uses {
-		if _, ok := f.own.vars[u.name]; ok && !f.warnedOfBraces {
-			f.warnedOfBraces = true
-			f.warn(warn.UnfilledTemplate, "%s: {%s} is sent as text; to fill in the variable, write {{%[2]s}}",
-				u.at, u.name)
-		}
-	}
+func singleBracedError(u use) error {
+	return u.at.Errorf("{%s} would be sent as text; to fill in the variable, write {{%[1]s}}, or else rename it", u.name)
 }
 
 // resolve loads a value's files and fills it in. value may be nil.
@@ -197,21 +199,22 @@ func (f *finisher) finishContext() error {
 	return nil
 }
 
-func (l *loader) parseChecks(lists []*node.Node, f filler) ([]check.Spec, error) {
+// parseChecks takes lists of checks, of which the first so many are shared with other tests.
+func (l *loader) parseChecks(lists []*node.Node, shared int, f filler) ([]check.Spec, error) {
 	var all []check.Spec
 	var faults []error
-	for _, list := range lists {
+	for i, list := range lists {
 		if list.Kind == node.Null {
 			continue
 		}
 		for _, item := range list.OneOrMany() {
-			specs, err := l.parseCheck(item, f)
+			specs, err := l.parseCheck(item, f, i < shared)
 			all = append(all, specs...)
 			if err == nil {
 				continue
 			}
 			faults = append(faults, err)
-			if len(faults) > node.MaxFaults || l.budget.spent() {
+			if len(faults) > node.MaxFaults || l.growth.spent() {
 				return nil, errors.Join(faults...)
 			}
 		}
@@ -220,7 +223,7 @@ func (l *loader) parseChecks(lists []*node.Node, f filler) ([]check.Spec, error)
 }
 
 // parseCheck parses a check without variables once, however many tests share it.
-func (l *loader) parseCheck(item *node.Node, f filler) ([]check.Spec, error) {
+func (l *loader) parseCheck(item *node.Node, f filler, isShared bool) ([]check.Spec, error) {
 	if specs, ok := l.fixedChecks[item]; ok {
 		return specs, nil
 	}
@@ -232,10 +235,13 @@ func (l *loader) parseCheck(item *node.Node, f filler) ([]check.Spec, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := refuseJoinedBans(filled, loaded, f.test); err != nil {
+		return nil, err
+	}
 	specs, err := check.Parse(listOf(item.Pos, "", filled), l.checkEnv(), home)
 	isFixed := len(usesIn(loaded)) == 0
 	switch {
-	case err == nil && isFixed:
+	case err == nil && isFixed && isShared:
 		l.fixedChecks[item] = specs
 	case err != nil && !isFixed && item.File != f.test.File:
 		err = f.test.Errorf("with this test's variables, %w", err)

@@ -15,10 +15,6 @@ func isHarness(path string) bool { return extension(path) == ".jsonl" }
 // the curl-and-jq harnesses that people write in Bash. Their variables say
 // where the agent is and what a case defaults to.
 func buildHarness(path string, data []byte) (*Suite, error) {
-	rows, err := parseJSONL(path, data)
-	if err != nil {
-		return nil, err
-	}
 	at := node.Pos{File: path}
 	fromEnvironment := func(key, variable, fallback string) *node.Node {
 		return scalar(node.Pos{File: variable}, key, cmp.Or(os.Getenv(variable), fallback))
@@ -28,22 +24,26 @@ func buildHarness(path string, data []byte) (*Suite, error) {
 		provider = "echo"
 	}
 	tests := &node.Node{Pos: at, Kind: node.List, Key: "tests"}
-	for _, row := range rows {
+	err := eachJSONRow(path, data, func(row *node.Node) error {
 		if row.Get("prompt") == nil && row.Get("input") != nil {
-			return nil, row.Errorf("this is a data set, not a suite; name it under tests: in a suite " +
+			return row.Errorf("this is a data set, not a suite; name it under tests: in a suite " +
 				`with prompt: "{{input}}", as docs/moving.md shows`)
 		}
-		test, err := harnessTest(row)
-		if err != nil {
-			return nil, err
+		if len(tests.Items) == MaxCases {
+			return tooManyTests(row.Pos)
 		}
+		test, err := harnessTest(row)
 		tests.Items = append(tests.Items, test)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	defaults := mapOf(at, "defaults",
 		scalar(at, "temperature", "0"),
 		fromEnvironment("seed", "SEED_DEFAULT", "42"),
 		fromEnvironment("max_tokens", "MAX_TOKENS_DEFAULT", "256"))
-	s, err := Build(path, mapOf(at, "", scalar(at, "provider", provider), tests, defaults))
+	s, err := build(path, mapOf(at, "", scalar(at, "provider", provider), tests, defaults))
 	if err != nil {
 		return nil, err
 	}

@@ -1,75 +1,48 @@
 package suite
 
-import (
-	"encoding/json"
-
-	"github.com/driftstat/driftstat/internal/input/node"
-)
+import "github.com/driftstat/driftstat/internal/input/node"
 
 // Limits that keep loading within memory. docs/limits.md lists them.
 const (
-	// maxTestFiles bounds a suite's files of tests together.
-	maxTestFiles = 64 << 20
-	// maxFilled bounds the file of a file:// value. It also bounds one prompt
-	// or check, which could repeat a large value many times.
-	maxFilled = 8 << 20
-	// maxCasesSize bounds all the cases, which could each repeat a large template.
-	maxCasesSize = 64 << 20
+	// maxSuiteFile bounds a suite, and any other YAML file.
+	maxSuiteFile = 16 << 20
+	// maxTestFile bounds a sheet or a JSON file of tests.
+	maxTestFile = 64 << 20
+	// maxTextFile bounds the file of a file:// value.
+	maxTextFile = 8 << 20
 	// maxKeys bounds the different keys of a file's rows.
 	maxKeys = 16_384
-	// maxListItems bounds a list that a placeholder or a cell gives.
-	maxListItems = 10_000
+	// maxListCell bounds a cell that is split at its commas, as each item takes far more than its text.
+	maxListCell = 1 << 20
 	// maxTurns bounds a conversation, each of whose calls repeats all before it.
 	maxTurns = 100
+
+	// maxGrowth bounds what filling in adds to a suite, with itemSize for each check, message or other item.
+	// No limit on a file can do that, as a small template may repeat a large value for every test.
+	maxGrowth = 64 << 20
+	itemSize  = 32
 )
 
-// A budget counts what loading has used of the limits on a whole suite.
-type budget struct {
-	fileBytes, values, tests int
-	// filled counts the work of filling templates, and stored the cases' size
-	// in the run log. Either can be much the larger.
-	filled, stored int
-	// inlined counts the text of file:// values, each time that one is used.
-	inlined int
-}
+// A growth counts the bytes that filling in has added to a suite.
+type growth int
 
-func (b *budget) addValues(at node.Pos, count int) error {
-	b.values += count
-	if b.values > node.MaxValues {
-		return node.TooManyValues(at)
+// add blames the test at the given place if the limit is passed.
+func (g *growth) add(at node.Pos, size int) error {
+	*g += growth(size)
+	if g.spent() {
+		return at.Errorf("with their templates and shared checks filled in, "+
+			"the tests up to here are larger than the limit of %d MiB; split the suite", maxGrowth>>20)
 	}
 	return nil
 }
 
-func (b *budget) addTest(at node.Pos) error {
-	b.tests++
-	if b.tests > MaxCases {
-		return at.Errorf("more than the limit of %d tests; split the suite", MaxCases)
-	}
-	return nil
+func (g *growth) spent() bool { return *g > maxGrowth }
+
+// items counts the parts of a case that it does not share with others.
+func (c *Case) items() int {
+	return len(c.Tags) + len(c.Messages) + len(c.Goldens) + len(c.Context) + len(c.Turns) + len(c.AllChecks())
 }
 
-func (b *budget) addCase(c *Case) error {
-	encoder := json.NewEncoder(b)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(c); err != nil {
-		return c.Pos.Errorf("%w", err)
-	}
-	if b.spent() {
-		return tooLarge(c.Pos)
-	}
-	return nil
-}
-
-func (b *budget) spent() bool { return max(b.stored, b.filled, b.inlined) > maxCasesSize }
-
-func tooLarge(at node.Pos) error {
-	return at.Errorf("with their templates and shared checks filled in, "+
-		"the tests up to here are larger than the limit of %d MiB; split the suite", maxCasesSize>>20)
-}
-
-// Write counts stored bytes.
-func (b *budget) Write(p []byte) (int, error) {
-	b.stored += len(p)
-	return len(p), nil
+func tooManyTests(at node.Pos) error {
+	return at.Errorf("more than the limit of %d tests; split the suite", MaxCases)
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/driftstat/driftstat/internal/testenv"
 )
 
 func numbered(count int, format string) string {
@@ -15,9 +17,7 @@ func numbered(count int, format string) string {
 }
 
 func TestLimitsRefuse(t *testing.T) {
-	if testing.Short() {
-		t.Skip("reads files of the largest size")
-	}
+	testenv.OnlyInCI(t, "reads files of the largest size")
 	mib := strings.Repeat("x", 1<<20)
 	rows := func(count int) string { return "q\n" + numbered(count, "%d\n") }
 	const tooMuch = "the tests up to here are larger than the limit of 64 MiB"
@@ -25,19 +25,15 @@ func TestLimitsRefuse(t *testing.T) {
 		files
 		want string
 	}{
-		"a loaded file":       {files{"s.yaml": "tests: [prompt: file://p.txt]", "p.txt": strings.Repeat(mib, 8) + "x"}, "p.txt: larger than the limit of 8 MiB"},
-		"one file many times": {files{"s.yaml": "tests: [golden: [" + strings.Repeat("file://p.txt,", 65) + "]]", "p.txt": mib}, tooMuch},
-		"a file for each row": {files{"s.yaml": "tests: t.csv", "t.csv": "prompt\n" + strings.Repeat("file://p.txt\n", 65), "p.txt": mib}, tooMuch},
-		"suite size":          {files{"s.yaml": "#" + strings.Repeat(mib, 16)}, "s.yaml: larger than the limit of 16 MiB"},
-		"files together":      {files{"s.yaml": "tests: [" + strings.Repeat("t.csv,", 65) + "]", "t.csv": "prompt\n" + mib}, "together larger than the limit of 64 MiB"},
-		"tests":               {withFile("prompt: '{{q}}'", "t.csv", rows(MaxCases+1)), "t.csv:100002: more than the limit of 100000 tests"},
-		"cells":               {withFile("", "t.csv", "prompt"+numbered(999, ",c%d")+strings.Repeat("\nx"+strings.Repeat(",", 999), 2001)), "t.csv:2002: more than the limit of 2000000 values"},
-		"keys":                {withFile("", "t.jsonl", numbered(maxKeys+1, "{\"k%d\":1}\n")), "limit of 16384 different keys"},
-		"one template":        {withFile("prompt: '"+strings.Repeat("{{q}}", 9)+"'", "t.csv", "q\n"+mib), "t.csv:2: filled in for this test, the template at s.yaml:1 is larger than the limit of 8 MiB"},
-		"many messages":       {withFile("messages:\n"+strings.Repeat("- {role: user, content: '{{q}}'}\n", 9), "t.csv", "q\n"+mib), "limit of 8 MiB"},
-		"shared template":     {withFile("prompt: '{{q}}"+mib+"'", "t.csv", rows(65)), tooMuch},
-		"shared check":        {withFile("prompt: '{{q}}'\ndefaults: {assert: {equals: "+mib+"}}", "t.csv", rows(65)), tooMuch},
-		"empty variables":     {withFile("prompt: '{{q}}"+strings.Repeat("{{"+mib[:100]+"}}", 10_000)+"'", "t.csv", "q,"+mib[:100]+"\n"+numbered(70, "%d,\n")), tooMuch},
+		"a loaded file":   {files{"s.yaml": "tests: [prompt: file://p.txt]", "p.txt": strings.Repeat(mib, 8) + "x"}, "p.txt: larger than the limit of 8 MiB"},
+		"suite size":      {files{"s.yaml": "#" + strings.Repeat(mib, 16)}, "s.yaml: larger than the limit of 16 MiB"},
+		"tests":           {withFile("prompt: '{{q}}'", "t.csv", rows(MaxCases+1)), "t.csv:100002: more than the limit of 100000 tests"},
+		"keys":            {withFile("", "t.jsonl", numbered(maxKeys+1, "{\"k%d\":1}\n")), "limit of 16384 different keys"},
+		"one template":    {withFile("prompt: '"+strings.Repeat("{{q}}", 65)+"'", "t.csv", "q\n"+mib), tooMuch},
+		"shared checks":   {withFile("prompt: '{{q}}'\ndefaults: {assert: ["+strings.Repeat("not_empty: true,", 3000)+"]}", "t.csv", rows(1000)), tooMuch},
+		"tags":            {withFile("", "t.tsv", "prompt\ttags\nq\t,"+mib), "t.tsv:2: the tags are longer than the limit of 1 MiB"},
+		"shared template": {withFile("prompt: '{{q}}"+mib+"'", "t.csv", rows(65)), tooMuch},
+		"empty variables": {withFile("prompt: '{{q}}"+strings.Repeat("{{"+mib[:100]+"}}", 10_000)+"'", "t.csv", "q,"+mib[:100]+"\n"+numbered(70, "%d,\n")), tooMuch},
 	} {
 		t.Run(name, func(t *testing.T) { c.wantRefusal(t, c.want) })
 	}

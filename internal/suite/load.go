@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -13,7 +14,6 @@ import (
 	"github.com/driftstat/driftstat/internal/input/textfile"
 	"github.com/driftstat/driftstat/internal/lazy"
 	"github.com/driftstat/driftstat/internal/provider/price"
-	"github.com/driftstat/driftstat/internal/warn"
 )
 
 // format is the newest version of the suite format; a suite may state it.
@@ -22,6 +22,9 @@ const format = 1
 // Load reads and validates a suite. Its ${VAR}s are not expanded until a
 // provider is opened, so that stored samples can be scored without them.
 func Load(path string) (*Suite, error) {
+	if isSheet(path) {
+		return buildFromPrompts(path)
+	}
 	data, err := readSuite(path)
 	if err != nil {
 		return nil, err
@@ -35,8 +38,8 @@ var encodingLine = lazy.Regexp(`(?m)^encoding: *["']?([\w.:-]+)`)
 // readSuite reads the suite's own file: as UTF-8 if it is that, as the
 // encoding key may be there for its sheets alone, and else as the key says.
 func readSuite(path string) ([]byte, error) {
-	data, err := textfile.Read(path, MaxFileSize)
-	if err == nil || isHarness(path) {
+	data, err := textfile.Read(path, maxSuiteFile)
+	if err == nil || isHarness(path) || holdsOnlyPrompts(path, data) {
 		return data, err
 	}
 	stated := encodingLine().FindSubmatch(data)
@@ -47,13 +50,16 @@ func readSuite(path string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return encoding.Read(path, MaxFileSize)
+	return encoding.Read(path, maxSuiteFile)
 }
 
 // Parse is Load for a file's content.
 func Parse(path string, data []byte) (*Suite, error) {
 	if isHarness(path) {
 		return buildHarness(path, data)
+	}
+	if holdsOnlyPrompts(path, data) {
+		return buildFromPrompts(path)
 	}
 	root, err := node.ParseYAML(path, data)
 	if err != nil {
@@ -62,7 +68,7 @@ func Parse(path string, data []byte) (*Suite, error) {
 	if err := refuseOtherConfig(root); err != nil {
 		return nil, err
 	}
-	return Build(path, root)
+	return build(path, root)
 }
 
 // refuseOtherConfig names a promptfoo config, which would otherwise be refused key by key.
@@ -81,12 +87,21 @@ type loader struct {
 	// input is the suite's own prompt or messages, and template is made of it. Both may be nil.
 	input    *node.Node
 	template *template
-	encoding textfile.Encoding
-	budget   *budget
-	// warnedOfBraces keeps a prompt's file from being warned of once for each test.
-	warnedOfBraces bool
-	// warnedOfUnloaded does the same for a file:// value that is taken as text.
-	warnedOfUnloaded bool
+	// promptVaries says that input is a named target's own.
+	promptVaries bool
+	encoding     textfile.Encoding
+	growth       growth
+	// faults are those of the tests so far, and testCount how many there were.
+	faults    []error
+	testCount int
+	// targetTakesVars and checksTakeVars say that the user's own code is given each test's variables.
+	targetTakesVars, checksTakeVars bool
+	// unlisted has the first test of each task that is not under tasks, and untasked the first with no task.
+	unlisted   []*Case
+	isUnlisted map[string]bool
+	untasked   *Case
+	// idleMaxSteps is the first test that has max_steps from its task or the defaults, and no tools.
+	idleMaxSteps *Case
 
 	// The rest is worked out once, as every test asks for it.
 	isRead    map[string]bool
@@ -104,8 +119,8 @@ type loader struct {
 func newLoader(s *Suite) *loader {
 	return &loader{
 		suite:       s,
-		budget:      new(budget),
 		isRead:      map[string]bool{},
+		isUnlisted:  map[string]bool{},
 		files:       map[string]*loadedFile{},
 		taskNamed:   map[string]*node.Node{},
 		bases:       map[*node.Node]*base{},
@@ -116,26 +131,27 @@ func newLoader(s *Suite) *loader {
 	}
 }
 
-func (l *loader) warn(code warn.Code, format string, args ...any) {
-	l.suite.Warnings = append(l.suite.Warnings, warn.New(code, format, args...))
-}
-
-// Build makes a suite from a parsed file.
-func Build(path string, root *node.Node) (*Suite, error) {
+// build makes a suite from a parsed file.
+func build(path string, root *node.Node) (*Suite, error) {
 	if targets := root.Get("targets"); targets != nil {
 		return buildTargets(path, root, targets)
 	}
+	return buildVariant(path, root, false)
+}
+
+// buildVariant makes the suite for one target. promptVaries says that the prompt is a named target's own.
+func buildVariant(path string, root *node.Node, promptVaries bool) (*Suite, error) {
 	name := filepath.Base(path)
 	s := &Suite{Name: strings.TrimSuffix(name, filepath.Ext(name)), Path: path}
 	s.Target.Pos = node.Pos{File: path}
 	l := newLoader(s)
+	l.promptVaries = promptVaries
 	if err := root.DecodeWithHints("a suite", l.fields(), home); err != nil {
 		return nil, firstFaults(err)
 	}
 	if err := errors.Join(l.validateShared(), l.buildCases()); err != nil {
 		return nil, firstFaults(err)
 	}
-	l.warnOfUnusedParts()
 	return s, nil
 }
 
@@ -162,7 +178,7 @@ func (l *loader) fields() node.Fields {
 		"embedder":            s.Embedder.set,
 		"judge":               s.Judge.set,
 		"prices":              price.Field(&s.Prices),
-		"targets":             node.Keep(new(*node.Node)), // Build has dealt with it
+		"targets":             node.Keep(new(*node.Node)), // build has dealt with it
 	})
 }
 
@@ -189,44 +205,54 @@ func (l *loader) setEncoding(n *node.Node) error {
 	return nil
 }
 
+// buildCases finishes each test as it is read, so that a large file is never held as a tree.
 func (l *loader) buildCases() error {
 	if err := l.buildBases(); err != nil {
 		return err
 	}
-	tests, err := l.readTests(l.tests)
-	if err != nil {
-		return err
+	l.noteWhatTakesVars()
+	if err := l.readTests(l.tests); err != nil && !errors.Is(err, errEnoughFaults) {
+		l.faults = append(l.faults, err)
 	}
-	if len(tests) == 0 {
+	if len(l.faults) > 0 {
+		return errors.Join(l.faults...)
+	}
+	if l.testCount == 0 {
 		at := node.Pos{File: l.suite.Path, Line: 1}
 		return at.Errorf("the suite has no tests; list them under tests:, or name a file of them there")
 	}
-	// Reading the rows has only looked ahead at the files that the tests are about to use.
-	l.budget.inlined = 0
-	drafts, err := l.draftAll(tests)
+	cases := l.suite.Cases
+	return errors.Join(nameCases(cases), refuseFormerNames(cases),
+		l.refuseIdleMaxSteps(), l.refuseLostTasks(), l.refuseUnsentPrompt())
+}
+
+var errEnoughFaults = errors.New("there are enough faults to list")
+
+// addTest makes a case of the test, or notes its faults. It returns an error only if reading must stop.
+func (l *loader) addTest(t test) error {
+	l.testCount++
+	if l.testCount > MaxCases {
+		return tooManyTests(t.node.Pos)
+	}
+	d, err := l.draft(t)
+	if err == nil {
+		err = l.finish(d)
+	}
 	if err != nil {
-		return err
-	}
-	// Where no test has a variable, the braces of a template are plain text.
-	hasVariables := slices.ContainsFunc(drafts, func(d *draft) bool { return len(d.vars) > 0 || d.isWrapped() })
-	if !hasVariables {
-		l.warnOfUnfilledTemplates()
-	}
-	var faults []error
-	for _, d := range drafts {
-		if err := l.finish(d, hasVariables); err != nil {
-			faults = append(faults, err)
+		l.faults = append(l.faults, err)
+		if len(l.faults) > node.MaxFaults || l.growth.spent() {
+			return errEnoughFaults
 		}
-		if len(faults) > node.MaxFaults || l.budget.spent() {
-			return errors.Join(faults...)
-		}
+		return nil
 	}
-	faults = append(faults, nameCases(drafts), refuseFormerNames(drafts), refuseIdleMaxSteps(drafts, tests))
-	for _, d := range drafts {
-		// A copy lets the draft and its tree go.
-		l.suite.Cases = append(l.suite.Cases, new(d.Case))
+	// A copy lets the draft and its tree go.
+	c := new(d.Case)
+	l.suite.Cases = append(l.suite.Cases, c)
+	l.noteTask(c)
+	if c.MaxSteps > 0 && d.tools == nil {
+		l.idleMaxSteps = cmp.Or(l.idleMaxSteps, c)
 	}
-	return errors.Join(faults...)
+	return nil
 }
 
 // home says where a key belongs, for one that stands elsewhere.

@@ -83,12 +83,6 @@ func TestFaultsAreListedTogetherButNotEndlessly(t *testing.T) {
 	equal(t, "the last", lines[len(lines)-1], "there may be more")
 }
 
-func TestSettingsThatDoNothingAreWarnedOf(t *testing.T) {
-	s := files{"s.yaml": "prompt: '{{q}}'\ntasks: {sumary: {}, fact: {}}\ntests: [{task: summary}, {task: fact}]"}.mustLoad(t)
-	equal(t, "warnings", warningsOf(s), `unfilled_template s.yaml:1: no test has variables, so the {{braces}} are sent as text; give the tests vars
-unused_task s.yaml:2: no test has the task "sumary", so its settings do nothing; check the spelling`)
-}
-
 func TestUnnamedTestsKeepTheirNamesWhenRowsMoveOrColumnsAreAdded(t *testing.T) {
 	before := withFile("prompt: '{{q}}'", "t.csv", "q\nfirst\nsecond\nsecond\n").mustLoad(t).Cases
 	after := withFile("prompt: 'Say {{q}}'", "t.csv", "notes,q\nx,second\ny,first\n").mustLoad(t).Cases

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,50 +12,59 @@ import (
 	"github.com/driftstat/driftstat/internal/text"
 )
 
-// nameCases refuses a repeated name, and names the tests that have none.
-func nameCases(drafts []*draft) error {
+// nameCases refuses a repeated name, and numbers the unnamed tests that are alike.
+func nameCases(cases []*Case) error {
 	var faults []error
-	taken := map[string]node.Pos{}
-	for _, d := range drafts {
-		if first, ok := taken[d.Name]; ok && d.Name != "" && len(faults) <= node.MaxFaults {
-			err := d.Pos.Errorf("the name %s is already used at %s; rename one", text.Quote(d.Name), first)
+	taken := make(map[string]*Case, len(cases))
+	number := numberer{}
+	for _, c := range cases {
+		if c.Unnamed {
+			c.Name = number.next(c.Name)
+			continue
+		}
+		if first := taken[c.Name]; first != nil && len(faults) <= node.MaxFaults {
+			err := c.Pos.Errorf("the name %s is already used at %s; rename one", text.Quote(c.Name), first.Pos)
 			faults = append(faults, err)
 		}
-		taken[d.Name] = d.Pos
-	}
-	repeats := map[string]int{}
-	for _, d := range drafts {
-		if d.Name == "" {
-			d.Unnamed = true
-			d.Name = d.contentName()
-			repeats[d.Name]++
-			if repeats[d.Name] > 1 {
-				d.Name = fmt.Sprintf("%s-%d", d.Name, repeats[d.Name])
-			}
-		}
+		taken[c.Name] = c
 	}
 	return errors.Join(faults...)
 }
 
+// A numberer counts the uses of each name.
+type numberer map[string]int
+
+// next returns the name, with a number if it is a repeat.
+func (n numberer) next(name string) string {
+	n[name]++
+	if n[name] > 1 {
+		return fmt.Sprintf("%s-%d", name, n[name])
+	}
+	return name
+}
+
 // refuseFormerNames refuses a was that would give one past to two tests.
-func refuseFormerNames(drafts []*draft) error {
+func refuseFormerNames(cases []*Case) error {
+	if !slices.ContainsFunc(cases, func(c *Case) bool { return c.Was != "" }) {
+		return nil
+	}
 	live := map[string]node.Pos{}
-	for _, d := range drafts {
-		live[d.Name] = d.Pos
+	for _, c := range cases {
+		live[c.Name] = c.Pos
 	}
 	claimed := map[string]node.Pos{}
-	for _, d := range drafts {
-		if d.Was == "" {
+	for _, c := range cases {
+		if c.Was == "" {
 			continue
 		}
-		if at, ok := live[d.Was]; ok {
-			return d.Pos.Errorf("was names %s, which is still the name of the test at %s; "+
-				"remove was, or rename that test", text.Quote(d.Was), at)
+		if at, ok := live[c.Was]; ok {
+			return c.Pos.Errorf("was names %s, which is still the name of the test at %s; "+
+				"remove was, or rename that test", text.Quote(c.Was), at)
 		}
-		if at, ok := claimed[d.Was]; ok {
-			return d.Pos.Errorf("the test at %s also was %s; keep was on one of them", at, text.Quote(d.Was))
+		if at, ok := claimed[c.Was]; ok {
+			return c.Pos.Errorf("the test at %s also was %s; keep was on one of them", at, text.Quote(c.Was))
 		}
-		claimed[d.Was] = d.Pos
+		claimed[c.Was] = c.Pos
 	}
 	return nil
 }
@@ -75,20 +83,47 @@ func (d *draft) onlyGrades(variable string) bool {
 	return !inTemplate && !has(b.checkUses) && !has(b.keyUses["turns"]) && !has(usesIn(d.input))
 }
 
-// contentName names a test after its own input. Unlike a row number, the name
-// still pairs it with its past after rows move or the template changes. A
-// file counts by its path, so the name also outlasts an edit of the file.
-func (d *draft) contentName() string {
-	var content []string
+// An identity is an unnamed test's own input. Unlike a row number, a name that is made of it still pairs the
+// test with its past after rows move. A file counts by its path, so the name also outlasts an edit of the file.
+type identity struct {
+	// own is the test's prompt and turns.
+	own []string
+	// parts are its variables and the other cells of its row, in order of key.
+	parts []namePart
+}
+
+type namePart struct {
+	key, text string
+	// counts says that the part goes into the name, which depends on what the shared templates use.
+	counts bool
+}
+
+func (l *loader) identityOf(d *draft) *identity {
+	id := new(identity)
 	if d.input != nil {
-		content = append(content, variableText(d.input))
+		id.own = append(id.own, variableText(d.input))
 	}
 	if d.turns != nil && d.turns.File == d.Pos.File && len(d.vars) == 0 {
-		content = append(content, variableText(d.turns))
+		id.own = append(id.own, variableText(d.turns))
 	}
-	for _, key := range slices.Sorted(maps.Keys(d.vars)) {
-		if !d.onlyGrades(key) {
-			content = append(content, variableText(d.vars[key]))
+	for key, value := range d.vars {
+		id.parts = append(id.parts, namePart{key, variableText(value), !d.onlyGrades(key)})
+	}
+	// A test with no prompt asks with its variables alone.
+	onlyVars := l.targetTakesVars && len(d.Messages) == 0
+	for _, cell := range d.spare {
+		id.parts = append(id.parts, namePart{strings.ToLower(cell.Key), variableText(cell), onlyVars})
+	}
+	slices.SortFunc(id.parts, func(a, b namePart) int { return strings.Compare(a.key, b.key) })
+	return id
+}
+
+// name returns the test's name. For the parts under the flipped keys, it counts those that do not, and the reverse.
+func (id *identity) name(flipped ...string) string {
+	content := slices.Clone(id.own)
+	for _, part := range id.parts {
+		if part.counts != slices.Contains(flipped, part.key) {
+			content = append(content, part.text)
 		}
 	}
 	whole := strings.Join(content, "\n")

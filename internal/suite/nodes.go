@@ -78,12 +78,9 @@ func markAsData(n *node.Node, at node.Pos) {
 	}
 }
 
-func textSize(n *node.Node) int {
-	size := len(n.Text)
-	for _, item := range n.Items {
-		size += textSize(item)
-	}
-	return size
-}
-
 func isFilled(n *node.Node) bool { return n.Text != "" || len(n.Items) > 0 }
+
+// anyNode reports whether is holds of a node of the tree, which may be nil.
+func anyNode(n *node.Node, is func(*node.Node) bool) bool {
+	return n != nil && (is(n) || slices.ContainsFunc(n.Items, func(item *node.Node) bool { return anyNode(item, is) }))
+}

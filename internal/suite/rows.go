@@ -3,6 +3,7 @@ package suite
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/text"
@@ -19,9 +20,6 @@ type rowReader struct {
 	// columns holds each key that was met, as it was typed.
 	columns map[string]*column
 	unused  []string
-	tests   []test
-
-	warnedOfBraces, warnedOfEmpty bool
 }
 
 type column struct {
@@ -39,9 +37,6 @@ func (l *loader) newRowReader(path string) *rowReader {
 func (r *rowReader) nameAt(cell *node.Node) node.Pos { return *cmp.Or(r.header, &cell.Pos) }
 
 func (r *rowReader) add(row *node.Node) error {
-	if err := r.budget.addTest(row.Pos); err != nil {
-		return err
-	}
 	if err := r.noteColumns(row); err != nil {
 		return err
 	}
@@ -49,29 +44,33 @@ func (r *rowReader) add(row *node.Node) error {
 	if err != nil {
 		return err
 	}
-	if err := r.checkUse(row, used); err != nil {
-		return err
-	}
 	built, err := r.fields(row, used)
 	if err != nil {
+		return err
+	}
+	if err := r.checkUse(row, used); err != nil {
 		return err
 	}
 	if len(vars) > 0 {
 		built = extend(built, mapOf(row.Pos, "vars", vars...))
 	}
-	r.tests = append(r.tests, test{node: built, fromFile: true})
-	inputs := slices.DeleteFunc(slices.Clone(row.Items), func(cell *node.Node) bool {
+	if r.header != nil {
+		if err := refuseNote(row, built, r.inputsOf(row, used)); err != nil {
+			return err
+		}
+	}
+	spare := slices.DeleteFunc(slices.Clone(row.Items), func(cell *node.Node) bool {
+		return r.columns[cell.Key].field != "" || used[cell]
+	})
+	return r.addTest(test{node: built, fromFile: true, spare: spare})
+}
+
+// inputsOf returns the cells of a row that reach its prompt.
+func (r *rowReader) inputsOf(row *node.Node, used map[*node.Node]bool) []*node.Node {
+	return slices.DeleteFunc(slices.Clone(row.Items), func(cell *node.Node) bool {
 		field := r.columns[cell.Key].field
 		return field != "prompt" && field != "messages" && field != "turns" && !used[cell]
 	})
-	if len(inputs) > 0 && !slices.ContainsFunc(inputs, isFilled) && len(vars) > 0 {
-		r.warnOnce(&r.warnedOfEmpty, "%s: the row's variables are all empty, so its prompt has only "+
-			"the template's own text; fill them in if that is not meant", row.Pos)
-	}
-	if r.header == nil {
-		return nil
-	}
-	return refuseNote(row, built, inputs)
 }
 
 func (r *rowReader) noteColumns(row *node.Node) error {
@@ -166,14 +165,8 @@ func (r *rowReader) variables(row *node.Node) (vars []*node.Node, used map[*node
 	needed := r.sharedUses(row)
 	// Braces in a row's own keys are a template only if they name another key.
 	optional := r.ownUses(row)
-	if r.budget.spent() {
-		return nil, nil, tooLarge(row.Pos)
-	}
 	if len(needed)+len(optional) == 0 {
 		return nil, nil, nil
-	}
-	if err := r.budget.addValues(row.Pos, len(needed)); err != nil {
-		return nil, nil, err
 	}
 	byFold := map[string][]*node.Node{}
 	for _, cell := range row.Items {
@@ -237,7 +230,11 @@ func (r *rowReader) checkUse(row *node.Node, used map[*node.Node]bool) error {
 	for _, cell := range row.Items {
 		c := r.columns[cell.Key]
 		if !c.checked && c.field == "" && !used[cell] && !r.anyTemplateUses(cell.Key) {
-			if err := r.refuseMisnamed(cell); err != nil {
+			// The user's own check may take a column of any name, such as expected.
+			if err := r.refuseMisnamed(cell); err != nil && !r.checksTakeVars {
+				return err
+			}
+			if err := r.refuseSingleBraced(cell); err != nil {
 				return err
 			}
 			r.noteUnused(cell.Key)
@@ -275,12 +272,12 @@ func (r *rowReader) fields(row *node.Node, used map[*node.Node]bool) (*node.Node
 		if err := refuseFormulaError(cell); err != nil {
 			return nil, err
 		}
-		entry, err := r.structured(cell.Under(field))
+		entry, err := structured(cell.Under(field))
 		if err != nil {
 			return nil, err
 		}
 		if field == expectedKey {
-			r.warnOfBraces(cell)
+			entry = r.fillExpected(entry, row)
 		}
 		built.Items = append(built.Items, entry)
 	}
@@ -293,22 +290,40 @@ func (r *rowReader) sharesGolden(row, cell *node.Node) bool {
 	return slices.ContainsFunc(r.baseOf(row).keyUses["golden"], func(u use) bool { return text.Fold(u.name) == folded })
 }
 
-// warnOfBraces tells of a check that names a column, as promptfoo would fill it in.
-func (r *rowReader) warnOfBraces(cell *node.Node) {
-	for reference := range references(cell.Text) {
-		if r.columns[reference.name] != nil {
-			r.warnOnce(&r.warnedOfBraces, "%s: %s is not a template, so {{%s}} is checked as text; "+
-				"to use that column, put the check under defaults in the suite",
-				cell.Pos, expectedKey, reference.name)
-		}
+// fillExpected puts the row's other cells into a check that names them, as promptfoo does.
+func (r *rowReader) fillExpected(entry, row *node.Node) *node.Node {
+	if !slices.ContainsFunc(entry.OneOrMany(), func(n *node.Node) bool { return strings.Contains(n.Text, "{{") }) {
+		return entry
 	}
+	filled, _ := entry.Rewrite(func(n *node.Node) (string, error) {
+		var pairs []string
+		for reference := range references(n.Text) {
+			if cell := row.Get(reference.name); cell != nil {
+				r.columns[cell.Key].checked = true
+				pairs = append(pairs, n.Text[reference.start:reference.end], variableText(cell))
+			}
+		}
+		// A value must not be read as the check's name.
+		if len(pairs) > 0 && strings.HasPrefix(n.Text, pairs[0]) {
+			return "equals:" + strings.NewReplacer(pairs...).Replace(n.Text), nil
+		}
+		return strings.NewReplacer(pairs...).Replace(n.Text), nil
+	})
+	return filled
 }
 
-func (r *rowReader) warnOnce(warned *bool, format string, args ...any) {
-	if !*warned {
-		*warned = true
-		r.warn(warn.UnfilledTemplate, format, args...)
+// refuseSingleBraced refuses an unused column that a shared prompt has as {name}.
+func (r *rowReader) refuseSingleBraced(cell *node.Node) error {
+	for _, b := range r.bases {
+		for _, t := range b.templates {
+			for _, u := range t.singleBraced {
+				if text.Fold(u.name) == r.columns[cell.Key].folded {
+					return singleBracedError(u)
+				}
+			}
+		}
 	}
+	return nil
 }
 
 func (r *rowReader) noteUnused(heading string) {
@@ -319,11 +334,11 @@ func (r *rowReader) noteUnused(heading string) {
 	r.unused = append(r.unused, name)
 }
 
-// done returns the tests, and warns of the columns that none of them used.
-func (r *rowReader) done() []test {
-	if len(r.unused) > 0 {
-		r.warn(warn.UnusedColumn, "%s: no prompt or check uses %s; refer to a column as {{name}} if it should count",
-			r.path, text.Some(r.unused, 5))
+// warnOfUnused tells of the columns that no test used. Each test is sent and checked as the suite says.
+func (r *rowReader) warnOfUnused() {
+	if len(r.unused) == 0 || r.takesVars() {
+		return
 	}
-	return r.tests
+	r.suite.Warnings = append(r.suite.Warnings, warn.New(warn.UnusedColumn,
+		"%s: no prompt or check uses %s; refer to a column as {{name}} if it should count", r.path, text.Some(r.unused, 5)))
 }

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -10,9 +11,8 @@ import (
 )
 
 // readSheet turns each row into the map that a line of JSONL would be.
-func (l *loader) readSheet(path string, data []byte) ([]test, error) {
+func (l *loader) readSheet(path string, data []byte) error {
 	rows := l.newRowReader(path)
-	known := func(heading string) bool { return fieldNamed(heading) != "" || l.anyTemplateUses(heading) }
 	wanted := []string{"prompt"}
 	if l.template != nil && len(l.template.uses) > 0 {
 		wanted = nil
@@ -20,17 +20,20 @@ func (l *loader) readSheet(path string, data []byte) ([]test, error) {
 			wanted = append(wanted, text.Line(u.name))
 		}
 	}
-	table, err := sheet.Open(path, data, known, text.Some(wanted, 5)+" and "+expectedKey)
+	table, err := sheet.Open(path, data, l.isKnownHeading, text.Some(wanted, 5)+" and "+expectedKey)
+	if errors.Is(err, sheet.ErrNoHeader) && l.takesVars() {
+		table, err = sheet.Open(path, data, func(string) bool { return true }, "the names of the variables")
+	}
+	if err == nil && l.isBare() {
+		err = namePromptColumn(path, table.Header)
+	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	header := node.Pos{File: path, Line: table.Header.Line}
 	rows.header = &header
 	err = table.Each(func(row sheet.Row) error {
 		n := mapOf(node.Pos{File: path, Line: row.Line}, "")
-		if err := l.budget.addValues(n.Pos, len(row.Cells)); err != nil {
-			return err
-		}
 		for i, cell := range row.Cells {
 			entry := dataText(n.Pos, table.Header.Cells[i], cell)
 			if cell == "" {
@@ -40,67 +43,63 @@ func (l *loader) readSheet(path string, data []byte) ([]test, error) {
 		}
 		return rows.add(n)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return rows.done(), nil
+	rows.warnOfUnused()
+	return err
+}
+
+func (l *loader) isKnownHeading(heading string) bool {
+	return fieldNamed(heading) != "" || l.anyTemplateUses(heading) ||
+		l.isBare() && slices.Contains(promptHeadings, text.Fold(heading))
 }
 
 func refuseFormulaError(cell *node.Node) error {
 	if cell.Data && sheet.IsFormulaError(cell.Text) {
-		return cell.Errorf("the column %s holds the spreadsheet's error %s; mend the formula",
+		return cell.Errorf("the column %s holds the spreadsheet's error %s; fix the formula",
 			text.Quote(cell.Key), cell.Text)
 	}
 	return nil
 }
 
 // structured reads a cell that stands for a list or a map.
-func (r *rowReader) structured(cell *node.Node) (*node.Node, error) {
+func structured(cell *node.Node) (*node.Node, error) {
 	if !cell.Data || isFileValue(cell) {
 		return cell, nil
 	}
 	switch cell.Key {
 	case "messages", "context", "turns":
 		if value := structureOf(cell); value != nil {
-			return value.Under(cell.Key), r.budget.addValues(cell.Pos, value.Count())
+			return value.Under(cell.Key), nil
 		}
 		if cell.Key != "context" {
-			return r.parseYAMLCell(cell)
+			return parseYAMLCell(cell)
 		}
 	case "assert", "require", "vars":
-		return r.parseYAMLCell(cell)
+		return parseYAMLCell(cell)
 	case "tags":
 		if strings.HasPrefix(cell.Text, "[") {
-			return r.parseYAMLCell(cell)
+			return parseYAMLCell(cell)
 		}
-		return r.splitTags(cell)
+		return splitTags(cell)
 	}
 	return cell, nil
 }
 
-func (r *rowReader) parseYAMLCell(cell *node.Node) (*node.Node, error) {
+func parseYAMLCell(cell *node.Node) (*node.Node, error) {
 	value, err := node.ParseYAML("", []byte(cell.Text))
 	if err != nil {
 		return nil, cell.Errorf("in the column %s: %w", cell.Key, err)
-	}
-	r.budget.filled += textSize(value)
-	if r.budget.spent() {
-		return nil, tooLarge(cell.Pos)
-	}
-	if err := r.budget.addValues(cell.Pos, value.Count()); err != nil {
-		return nil, err
 	}
 	markAsData(value, cell.Pos)
 	return value.Under(cell.Key), nil
 }
 
-func (r *rowReader) splitTags(cell *node.Node) (*node.Node, error) {
+func splitTags(cell *node.Node) (*node.Node, error) {
+	if len(cell.Text) > maxListCell {
+		return nil, cell.Errorf("the tags are longer than the limit of %d MiB; shorten them", maxListCell>>20)
+	}
 	tags := listOf(cell.Pos, cell.Key)
 	isSeparator := func(r rune) bool { return r == ',' || r == ';' || r == '\n' }
 	for tag := range strings.FieldsFuncSeq(cell.Text, isSeparator) {
-		if err := r.budget.addValues(cell.Pos, 1); err != nil {
-			return nil, err
-		}
 		if !text.Blank(tag) {
 			tags.Items = append(tags.Items, dataText(cell.Pos, "", strings.TrimSpace(tag)))
 		}

@@ -19,9 +19,8 @@ import (
 
 // Limits on a suite.
 const (
-	MaxFileSize = 16 << 20
-	MaxCases    = 100_000
-	MaxSamples  = 250_000
+	MaxCases   = 100_000
+	MaxSamples = 250_000
 )
 
 // A Suite is a set of cases and the target that answers them.

@@ -23,7 +23,8 @@ func buildTargets(path string, root, targets *node.Node) (*Suite, error) {
 	for i, target := range targets.Items {
 		err := target.DecodeWithHints("a target", fields, home)
 		if err == nil {
-			variants[i], err = Build(path, overlay(root, target))
+			hasPrompt := target.Get("prompt") != nil || target.Get("messages") != nil
+			variants[i], err = buildVariant(path, overlay(root, target), hasPrompt)
 		}
 		if err != nil {
 			return nil, err

@@ -31,8 +31,8 @@ func TestEverySavedFormGivesTheSameCases(t *testing.T) {
 	}
 	semicolons := "ID;User Question;Tags;Min pass rate;__Expected\r\na;Café, or not?;x;0,95;icontains:oui\r\nb;Code?;;;007\r\n"
 	const settings = `"gate":"statistical","max_error_rate":0.1,"timeout_ms":120000`
-	want := `[{"name":"a","tags":["x"],"messages":[{"role":"user","content":"Q: Café, or not?"}],"assert":[{"kind":"contains","texts":["oui"]}],"samples":50,"min_pass_rate":0.95,` + settings +
-		`},{"name":"b","messages":[{"role":"user","content":"Q: Code?"}],"assert":[{"kind":"equals","texts":["007"]}],"samples":50,"min_pass_rate":0.9,` + settings + `}]`
+	want := `[{"name":"a","tags":["x"],"messages":[{"role":"user","content":"Q: Café, or not?"}],"vars":{"user_question":"Café, or not?"},"assert":[{"kind":"contains","texts":["oui"]}],"samples":50,"min_pass_rate":0.95,` + settings +
+		`},{"name":"b","messages":[{"role":"user","content":"Q: Code?"}],"vars":{"user_question":"Code?"},"assert":[{"kind":"equals","texts":["007"]}],"samples":50,"min_pass_rate":0.9,` + settings + `}]`
 	for name, content := range map[string]string{
 		"clean.csv":      cleanSheet,
 		"bom.CSV":        "\ufeff" + cleanSheet,
@@ -81,7 +81,7 @@ func TestExpected(t *testing.T) {
 		"latency(100)":             "latency_ms <=100",
 		"cost(0.01)":               "cost_usd <=0.01",
 		"word-count:3":             "max_words <=3; min_words >=3",
-		"contains:{{prompt}}":      `contains "{{prompt}}" (case-sensitive)`,
+		"contains:{{prompt}}":      `contains "q" (case-sensitive)`,
 	}
 	for _, bare := range []string{"Paris", "12:30", "Answer: 4", "note: none", "https://example.com", "Cost: $5", "Grade: A", "python", "contains", "not-found", "f(x)", `{"a": 1}`} {
 		cases[bare] = fmt.Sprintf("equals %q", bare)
@@ -127,7 +127,7 @@ func TestColumns(t *testing.T) {
 		{"prompt: '{{name}} {{temperature}} {{messages}}'", "id,name,temperature,messages\na,Bo,31,hi", "a Bo 31 hi [] "},
 		{"prompt: '{{a}}/{{A}}'", "id,a,A\nx,1,2", "x 1/2 [] "},
 		{"prompt: '<{{prompt}}> {{a}}'", "id,prompt,a\nx,{{a}},{{id}}", "x <{{a}}> {{id}} [] "},
-		{"prompt: '<{{q}}>'", "id,q,__expected\na,,x", `a <> [] equals "x"unfilled_template t.csv:2: the row's variables are all empty, so its prompt has only the template's own text; fill them in if that is not meant`},
+		{"prompt: '<{{q}}>'", "id,q,__expected\na,,x", `a <> [] equals "x"`},
 		{"tasks: {short_answer: {assert: {max_words: 5}}}", "id,prompt,task\na,q,Short Answer", "a q [] max_words <=5"},
 	} {
 		s := withFile(c.suite, "t.csv", c.sheet).mustLoad(t)
@@ -138,13 +138,13 @@ func TestColumns(t *testing.T) {
 
 func TestARowOfJSONLMayFillItsOwnKeys(t *testing.T) {
 	c := withFile("", "t.jsonl", `{"prompt":"{{a}} {{b}}","a":1,"assert":{"equals":"{{a}}"},"__expected":["x{{a}}",4]}`).mustLoad(t).Cases[0]
-	equal(t, "case", c.Messages[0].Content+" "+checkNames(c), `1 {{b}} equals "1"; equals "x{{a}}"; equals "4"`)
+	equal(t, "case", c.Messages[0].Content+" "+checkNames(c), `1 {{b}} equals "1"; equals "x1"; equals "4"`)
 }
 
 func TestUnusedColumnsWarnUnlessTheyLookMeant(t *testing.T) {
 	s := withFile("", "t.csv", "prompt,date,notes,text,idx,__metadata:x,__expected\nq,1,2,3,4,5,not-contains:{{date}}").mustLoad(t)
-	equal(t, "warnings", warningsOf(s), `unfilled_template t.csv:2: __expected is not a template, so {{date}} is checked as text; to use that column, put the check under defaults in the suite
-unused_column t.csv: no prompt or check uses "date", "notes", "text", "idx", "__metadata:x"; refer to a column as {{name}} if it should count`)
+	equal(t, "warnings", warningsOf(s), `unused_column t.csv: no prompt or check uses "notes", "text", "idx", "__metadata:x"; refer to a column as {{name}} if it should count`)
+	equal(t, "a check that names a column", checkNames(s.Cases[0]), `not_contains "1" (case-sensitive)`)
 	for column, want := range map[string]string{
 		"expected": `did you mean "__expected"?`, "_expected2": `"__expected"?`, "__expcted": `"__expected"?`,
 		"Goldn": `t.csv:1: nothing uses "Goldn"; did you mean "golden"?`, "min pas rate": `"min_pass_rate"?`, "tag": `"tags"?`, "taks": "did you mean",

@@ -17,8 +17,6 @@ import (
 func ParseJSON(start Pos, data []byte) (*Node, error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, start.Errorf("not valid JSON: it is empty; restore it, or remove it")
-	} else if len(data) > MaxValues && countCommas(data) >= MaxValues {
-		return nil, TooManyValues(start) // building them first would take seconds
 	}
 	b := jsonBuilder{decoder: json.NewDecoder(bytes.NewReader(data)), data: data, at: start}
 	b.decoder.UseNumber()
@@ -30,21 +28,6 @@ func ParseJSON(start Pos, data []byte) (*Node, error) {
 		return nil, b.pos().Errorf("not valid JSON: more text follows the value; remove it")
 	}
 	return n, nil
-}
-
-// countCommas counts those outside strings, each of which starts a value.
-func countCommas(data []byte) (commas int) {
-	for i, quoted := 0, false; i < len(data); i++ {
-		switch c := data[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case c == ',' && !quoted:
-			commas++
-		}
-	}
-	return commas
 }
 
 var jsonSlips = []slip{
@@ -110,8 +93,8 @@ func (b *jsonBuilder) build(depth int) (*Node, error) {
 	}
 	n := &Node{Pos: b.pos()}
 	b.values++
-	if b.values > MaxValues {
-		return nil, TooManyValues(n.Pos)
+	if b.values > maxValues {
+		return nil, n.Errorf("more than the limit of %d values; split the file, or remove what is not used", maxValues)
 	}
 	switch t := t.(type) {
 	case nil:

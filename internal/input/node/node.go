@@ -14,7 +14,7 @@ import (
 // Limits on one document.
 const (
 	MaxDepth  = 100
-	MaxValues = 2_000_000
+	maxValues = 2_000_000
 )
 
 // A Kind is a node's shape.
@@ -159,9 +159,4 @@ func refuseRepeatedKeys(n *Node) error {
 
 func tooDeep(at Pos) error {
 	return at.Errorf("nested deeper than the limit of %d levels; flatten it", MaxDepth)
-}
-
-// TooManyValues returns the error for input past [MaxValues].
-func TooManyValues(at Pos) error {
-	return at.Errorf("more than the limit of %d values; split the file, or remove what is not used", MaxValues)
 }

@@ -98,7 +98,7 @@ func TestLimits(t *testing.T) {
 	}
 	for source, want := range map[string]string{
 		nested(MaxDepth+1, ""):                          "limit of 100 levels",
-		nested(1, strings.Repeat("[],", MaxValues)+"0"): "limit of 2000000 values",
+		nested(1, strings.Repeat("[],", maxValues)+"0"): "limit of 2000000 values",
 	} {
 		_, err := ParseJSON(Pos{"f", 1}, []byte(source))
 		wantError(t, source, err, want)
@@ -211,10 +211,4 @@ func FuzzJSON(f *testing.F) {
 			t.Errorf("got %#v, want %#v (%v)", n.Value(), want, err)
 		}
 	})
-}
-
-func TestCommasWithinStringsStartNoValues(t *testing.T) {
-	if got := countCommas([]byte(`["a,\",b", "\\", {"c": 1, "d": 2}]`)); got != 3 {
-		t.Errorf("got %d, want 3", got)
-	}
 }

@@ -19,7 +19,7 @@ const (
 	nodeWeight   = 100
 	// maxMarks bounds the parser's memory before it runs: each mark can start
 	// at most two values.
-	maxMarks = MaxValues / 2
+	maxMarks = maxValues / 2
 )
 
 // ParseYAML parses one YAML document, with aliases and merge keys resolved.

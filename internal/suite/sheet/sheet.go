@@ -39,6 +39,9 @@ type Sheet struct {
 
 var separatorLine = lazy.Regexp(`^"?(?i:sep)=([,;|\t])"?[,;\t ]*\n`)
 
+// ErrNoHeader is wrapped by the error for text in which no header was found.
+var ErrNoHeader = errors.New("no row names a column that is of use")
+
 // Open finds the separator and the header: those that give the most columns
 // for which known is true. wanted names such columns, for the error if there are none.
 func Open(path string, data []byte, known func(column string) bool, wanted string) (*Sheet, error) {
@@ -68,8 +71,8 @@ func Open(path string, data []byte, known func(column string) bool, wanted strin
 		return nil, node.Pos{File: path, Line: best.header.Line}.Errorf("%w", errTooWide)
 	} else if best.score == 0 {
 		first, _, _ := strings.Cut(strings.TrimSpace(source), "\n")
-		return nil, at.Errorf("no row names a column that is of use, and the first is %s; "+
-			"add a header with %s, within the first %d rows", text.Quote(first), wanted, maxTitleRows)
+		return nil, at.Errorf("%w, and the first is %s; add a header with %s, within the first %d rows",
+			ErrNoHeader, text.Quote(first), wanted, maxTitleRows)
 	}
 	s := &Sheet{path: path, body: best.body, names: best.header.Cells, Header: best.header}
 	s.Header.Cells = filled(s.names)

@@ -187,11 +187,10 @@ func TestKnownFilesAreNamed(t *testing.T) {
 func TestOversizedSheetsAndLinesAreRefused(t *testing.T) {
 	mib := strings.Repeat("x", 1<<20)
 	for want, content := range map[string]string{
-		"f: larger than the limit of 64 MiB":              "case,output\n" + strings.Repeat("a,"+mib+"\n", 64),
-		"f:2: a cell is larger than the limit of 8 MiB":   "case,output\na," + strings.Repeat(mib, 9),
-		"f:2: the line is longer than the limit of 16":    oneRun + strings.Repeat(mib, 17),
-		"limit of 1000 metrics":                           harnessLine(0, "[]", "none", `"metrics":[`+strings.Repeat(`"a",`, 1001)+`"a"]`),
-		"a row has more than the limit of 2000000 values": version2(`{"vars":{"a":[` + strings.Repeat("1,", 2_000_001) + `1]}}`),
+		"f: larger than the limit of 64 MiB":            "case,output\n" + strings.Repeat("a,"+mib+"\n", 64),
+		"f:2: a cell is larger than the limit of 8 MiB": "case,output\na," + strings.Repeat(mib, 9),
+		"f:2: the line is longer than the limit of 16":  oneRun + strings.Repeat(mib, 17),
+		"limit of 1000 metrics":                         harnessLine(0, "[]", "none", `"metrics":[`+strings.Repeat(`"a",`, 1001)+`"a"]`),
 	} {
 		if got := listed(content, ""); !strings.Contains(got, want) {
 			t.Errorf("got %.200s, want %s", got, want)

@@ -1,15 +1,12 @@
 package importer
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/lazy"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/sampler"
@@ -33,16 +30,6 @@ type promptfooRow struct {
 	FailureReason   int
 	Error           json.RawMessage
 	GradingResult   *promptfooGrade
-}
-
-// UnmarshalJSON refuses a row of so many values that it would take gigabytes.
-func (row *promptfooRow) UnmarshalJSON(data []byte) error {
-	if len(data) > node.MaxValues && bytes.Count(data, []byte(",")) > node.MaxValues {
-		return fmt.Errorf("a row has more than the limit of %d values; convert the file to a sample file",
-			node.MaxValues)
-	}
-	type plainRow promptfooRow
-	return json.Unmarshal(data, (*plainRow)(row))
 }
 
 type promptfooTestCase struct {
