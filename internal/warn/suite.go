@@ -2,13 +2,9 @@ package warn
 
 // About the suite.
 const (
-	UnusedTask       Code = "unused_task"
-	UnusedColumn     Code = "unused_column"
-	UnfilledTemplate Code = "unfilled_template"
-	OfflineEcho      Code = "offline_echo"
-	UnloadedFile     Code = "unloaded_file"
-	UnusedPrompt     Code = "unused_prompt"
-	UnknownPrice     Code = "unknown_price"
+	UnusedColumn Code = "unused_column"
+	OfflineEcho  Code = "offline_echo"
+	UnknownPrice Code = "unknown_price"
 )
 
 // About other tools' results.

@@ -115,7 +115,7 @@ var sheetForms = map[string]string{
 	"Run 3\n\nCase ID;Response;Error;Notes\na;x;None;\nb;;500;": `{"case":"a","output":"x"}` + "\n" +
 		`{"case":"b","error":"500","output":""}` + "\n unused_column",
 	"id\tpassed\tsteps\nsum\t1\t[\"a\"]": `{"case":"sum","pass":"1","steps":["a"]}`,
-	"case,output\na,caf\xe9":             `{"case":"a","output":"café"}` + "\n encoding",
+	"case,output\na,caf\xe9":             "f:2: the text is not UTF-8; save the file as UTF-8, or convert it, as in iconv -f windows-1252 -t utf-8",
 	"case,output\na,x\n,y":               "f:3: the row names no case; fill in that cell in every row, or remove the row if it is a note",
 	"case,output,pass\na,x,1\nTotal,,1":  "f:3: this looks like a row of totals; remove it",
 	"case,output\na,#NAME?":              "f:2: a cell holds the spreadsheet's error #NAME?; import the column as text, and save it again",
