@@ -55,7 +55,7 @@ func newTeam(t *testing.T) *team {
 	m.env = append(m.env, "SLACK_WEBHOOK_URL="+slack.URL, "ORIGIN="+m.origin, "SOURCE="+testenv.Root(),
 		"GIT_CONFIG_GLOBAL=/dev/null", "GITHUB_RUN_ATTEMPT=1")
 	m.shell(`git init -q --bare -b main "$ORIGIN"; git init -q -b main; git remote add origin "$ORIGIN"
-		mkdir -p evals prompts tools/driftstat/examples; cp -r "$SOURCE/examples/ci" tools/driftstat/examples`)
+		mkdir -p evals prompts ci; cp "$SOURCE"/examples/ci/*.sh ci`)
 	m.write(".gitignore", ".driftstat/\ncache/\n")
 	m.write("prompts/answer.txt", "Answer politely.")
 	m.write("evals/cases.csv", "id,prompt,__expected\ngreets,file://../prompts/answer.txt,contains:good\n")
@@ -95,7 +95,13 @@ func (m *team) newJob(branch string) {
 func (m *team) step(code int, file, name string) outcome {
 	m.Helper()
 	var workflow struct {
-		Jobs map[string]struct{ Steps []struct{ Name, Run string } }
+		Jobs map[string]struct {
+			Steps []struct {
+				Name, Run string
+				// With holds the inputs of driftstat's action.
+				With struct{ Run string }
+			}
+		}
 	}
 	check(m, yaml.Unmarshal([]byte(readText(m.T, testenv.Root(), "examples", "ci", file)), &workflow))
 	for _, job := range workflow.Jobs {
@@ -103,7 +109,7 @@ func (m *team) step(code int, file, name string) outcome {
 			if step.Name != name {
 				continue
 			}
-			_, wait := m.start("bash", "-ec", step.Run)
+			_, wait := m.start("bash", "-ec", step.Run+step.With.Run)
 			o := wait()
 			if o.code != code {
 				m.Fatalf("%s, %s: exit code %d, want %d\n%s%s", file, name, o.code, code, o.stdout, o.stderr)
@@ -211,6 +217,20 @@ func TestThePullRequestPipelineComparesWithMainsPrompt(t *testing.T) {
 		for _, report := range []string{"report-bot.html", "report-new.html"} {
 			_, err := os.Stat(filepath.Join(m.dir, report))
 			check(t, err)
+		}
+	}
+}
+
+func TestTheGitLabPipelineRunsAndEvaluates(t *testing.T) {
+	m := newTeam(t)
+	m.approve()
+	var jobs map[string]struct{ Script []string }
+	check(t, yaml.Unmarshal([]byte(readText(t, testenv.Root(), "examples", "ci", "gitlab-ci.yml")), &jobs))
+	for _, name := range []string{"smoke", "nightly"} {
+		m.newJob("main")
+		m.shell(strings.Join(jobs[name].Script, "\n"))
+		if !strings.Contains(m.read("results.xml"), "greets") {
+			t.Errorf("%s wrote no results", name)
 		}
 	}
 }

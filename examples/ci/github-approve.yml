@@ -1,7 +1,6 @@
 # driftstat approve, started by hand, for teams whose keys are only in CI. It
 # pushes the new baselines to a branch, to be read and merged as a pull request.
-# Copy this to .github/workflows/. It expects suites in evals/, and
-# driftstat's source in tools/driftstat: see "Pipelines" in its docs/nightly.md.
+# Copy this to .github/workflows/, as "Pipelines" in driftstat's docs/nightly.md says.
 name: Approve
 
 on:
@@ -18,18 +17,13 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v7
-      - uses: actions/setup-go@v7
-        with:
-          go-version-file: tools/driftstat/go.mod
-          cache-dependency-path: tools/driftstat/go.sum
-      - name: Install driftstat
-        run: go -C tools/driftstat install ./cmd/driftstat
-      - uses: actions/cache@v6
-        with:
-          path: ~/.cache/huggingface
-          key: driftstat-models
+      - uses: actions/setup-python@v6
+        with: {python-version: "3.13", cache: pip}
+      - run: pip install -r requirements.txt
       - name: Approve
-        run: driftstat approve evals/*.yaml --filter "$FILTER" --max-cost 10 --report report.html
+        uses: YOUR-ORG/driftstat/packaging/action@COMMIT
+        with:
+          run: driftstat approve evals/*.yaml --filter "$FILTER" --max-cost 10 --report report.html
         env:
           FILTER: ${{ inputs.filter }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}

@@ -1,7 +1,6 @@
 # driftstat eval every night, or on a commit whose message has [full-eval]:
 # is anything worse than approved?
-# Copy this to .github/workflows/. It expects approved suites in evals/, and
-# driftstat's source in tools/driftstat: see "Pipelines" in its docs/nightly.md.
+# Copy this to .github/workflows/, as "Pipelines" in driftstat's docs/nightly.md says.
 name: Nightly evaluation
 
 on:
@@ -22,23 +21,17 @@ jobs:
       KEEPS_HISTORY: ${{ github.event_name == 'schedule' || github.ref_name == github.event.repository.default_branch }}
     steps:
       - uses: actions/checkout@v7
-      - uses: actions/setup-go@v7
-        with:
-          go-version-file: tools/driftstat/go.mod
-          cache-dependency-path: tools/driftstat/go.sum
-      - name: Install driftstat
-        run: go -C tools/driftstat install ./cmd/driftstat
-      - uses: actions/cache@v6
-        with:
-          path: ~/.cache/huggingface
-          key: driftstat-models
+      - uses: actions/setup-python@v6
+        with: {python-version: "3.13", cache: pip}
+      - run: pip install -r requirements.txt
       - name: Evaluate
-        run: driftstat eval evals/*.yaml --max-cost 10 --report report.html --junit results.xml
+        uses: YOUR-ORG/driftstat/packaging/action@COMMIT
+        with:
+          run: driftstat eval evals/*.yaml --max-cost 10 --report report.html --junit results.xml
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           SLACK_WEBHOOK_URL: ${{ secrets.SLACK_WEBHOOK_URL }}
           TEAMS_WEBHOOK_URL: ${{ secrets.TEAMS_WEBHOOK_URL }}
-      # This comes before the earlier nights are fetched, so it holds only tonight's log.
       - uses: actions/upload-artifact@v7
         if: always()
         with:
@@ -51,10 +44,10 @@ jobs:
       # A red or unfinished night is kept too. Other branches stay out of the history.
       - name: Save the history
         if: always() && env.KEEPS_HISTORY == 'true'
-        run: bash tools/driftstat/examples/ci/save-history.sh
+        run: bash ci/save-history.sh
       - name: Look for decay
         if: ${{ !cancelled() && env.KEEPS_HISTORY == 'true' }}
-        run: bash tools/driftstat/examples/ci/report-history.sh
+        run: bash ci/report-history.sh
         env:
           SLACK_WEBHOOK_URL: ${{ secrets.SLACK_WEBHOOK_URL }}
           TEAMS_WEBHOOK_URL: ${{ secrets.TEAMS_WEBHOOK_URL }}

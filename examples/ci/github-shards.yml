@@ -1,6 +1,5 @@
 # driftstat eval every night, in four shards. Use it in place of github-nightly.yml.
-# Copy this to .github/workflows/. It expects approved suites in evals/, and
-# driftstat's source in tools/driftstat: see "Pipelines" in its docs/nightly.md.
+# Copy this to .github/workflows/, as "Pipelines" in driftstat's docs/nightly.md says.
 name: Nightly evaluation
 
 on:
@@ -20,19 +19,16 @@ jobs:
         shard: [1, 2, 3, 4]
     steps:
       - uses: actions/checkout@v7
-      - uses: actions/setup-go@v7
-        with:
-          go-version-file: tools/driftstat/go.mod
-          cache-dependency-path: tools/driftstat/go.sum
-      - name: Install driftstat
-        run: go -C tools/driftstat install ./cmd/driftstat
-      - uses: actions/cache@v6
-        with:
-          path: ~/.cache/huggingface
-          key: driftstat-models
-      # A failed case (exit 1) is for the merge to report. The budget is each shard's own.
+      - uses: actions/setup-python@v6
+        with: {python-version: "3.13", cache: pip}
+      - run: pip install -r requirements.txt
+      # The verdict is for the merge to give, and only bad input (exit 2) fails a shard. The budget is each shard's own.
       - name: Evaluate a shard
-        run: driftstat eval evals/*.yaml --shard "$SHARD/$SHARDS" --max-cost 5 --out "shard-$SHARD.jsonl" || [ $? -eq 1 ]
+        uses: YOUR-ORG/driftstat/packaging/action@COMMIT
+        with:
+          run: |
+            driftstat eval evals/*.yaml --shard "$SHARD/$SHARDS" --max-cost 5 --out "shard-$SHARD.jsonl" ||
+              [[ $? == [13] ]]
         env:
           SHARD: ${{ matrix.shard }}
           SHARDS: ${{ strategy.job-total }}
@@ -55,31 +51,27 @@ jobs:
       KEEPS_HISTORY: ${{ github.event_name == 'schedule' || github.ref_name == github.event.repository.default_branch }}
     steps:
       - uses: actions/checkout@v7
-      - uses: actions/setup-go@v7
-        with:
-          go-version-file: tools/driftstat/go.mod
-          cache-dependency-path: tools/driftstat/go.sum
-      - name: Install driftstat
-        run: go -C tools/driftstat install ./cmd/driftstat
       - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           merge-multiple: true
       - name: Merge
-        run: |
-          mkdir -p .driftstat/runs
-          driftstat merge shard-*.jsonl --report report.html --junit results.xml \
-            --out ".driftstat/runs/night-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT.jsonl"
+        uses: YOUR-ORG/driftstat/packaging/action@COMMIT
+        with:
+          run: |
+            mkdir -p .driftstat/runs
+            driftstat merge shard-*.jsonl --report report.html --junit results.xml \
+              --out ".driftstat/runs/night-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT.jsonl"
         env:
           SLACK_WEBHOOK_URL: ${{ secrets.SLACK_WEBHOOK_URL }}
           TEAMS_WEBHOOK_URL: ${{ secrets.TEAMS_WEBHOOK_URL }}
       # A red or unfinished night is kept too. Other branches stay out of the history.
       - name: Save the history
         if: always() && env.KEEPS_HISTORY == 'true'
-        run: bash tools/driftstat/examples/ci/save-history.sh
+        run: bash ci/save-history.sh
       - name: Look for decay
         if: ${{ !cancelled() && env.KEEPS_HISTORY == 'true' }}
-        run: bash tools/driftstat/examples/ci/report-history.sh
+        run: bash ci/report-history.sh
         env:
           SLACK_WEBHOOK_URL: ${{ secrets.SLACK_WEBHOOK_URL }}
           TEAMS_WEBHOOK_URL: ${{ secrets.TEAMS_WEBHOOK_URL }}

@@ -1,6 +1,5 @@
 # driftstat run on every push: is anything broken?
-# Copy this to .github/workflows/. It expects approved suites in evals/, and
-# driftstat's source in tools/driftstat: see "Pipelines" in its docs/nightly.md.
+# Copy this to .github/workflows/, as "Pipelines" in driftstat's docs/nightly.md says.
 name: Smoke tests
 
 on: push
@@ -10,21 +9,18 @@ permissions:
 
 jobs:
   smoke:
+    # Dependabot's pushes get no secrets.
+    if: github.actor != 'dependabot[bot]'
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v7
-      - uses: actions/setup-go@v7
-        with:
-          go-version-file: tools/driftstat/go.mod
-          cache-dependency-path: tools/driftstat/go.sum
-      - name: Install driftstat
-        run: go -C tools/driftstat install ./cmd/driftstat
-      - uses: actions/cache@v6
-        with:
-          path: ~/.cache/huggingface
-          key: driftstat-models
+      - uses: actions/setup-python@v6
+        with: {python-version: "3.13", cache: pip}
+      - run: pip install -r requirements.txt
       - name: Run
-        run: driftstat run evals/*.yaml --report report.html --junit results.xml
+        uses: YOUR-ORG/driftstat/packaging/action@COMMIT
+        with:
+          run: driftstat run evals/*.yaml --report report.html --junit results.xml
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
       - uses: actions/upload-artifact@v7
