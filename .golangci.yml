@@ -96,6 +96,8 @@ linters:
             - github.com/driftstat/driftstat/internal/detail
             - github.com/driftstat/driftstat/internal/junit
             - github.com/driftstat/driftstat/internal/lazy
+            - github.com/driftstat/driftstat/internal/measure$
+            - github.com/driftstat/driftstat/internal/phrase
             - github.com/driftstat/driftstat/internal/text
             - github.com/driftstat/driftstat/internal/version
         # Thresholds, vectors, drawing and statistics know nothing of suites.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
@@ -52,13 +53,13 @@ func (a approval) listing() listing[result.ApprovedCase] {
 			{"passed", 1, func(c item) string { return fraction(c.Passes, c.Samples) }},
 			{"errors", 2, func(c item) string { return blankIfZero(c.Errors) }},
 			{"before", 3, func(c item) string {
-				before := orBlank(approvedRate(c.Previous), wholePercent)
-				return when(before != orBlank(approvedRate(c.Approved), wholePercent), before)
+				before := orBlank(approvedRate(c.Previous), phrase.WholePercent)
+				return when(before != orBlank(approvedRate(c.Approved), phrase.WholePercent), before)
 			}},
-			{"approved", 0, func(c item) string { return orBlank(approvedRate(c.Approved), wholePercent) }},
-			{"floor", 4, func(c item) string { return orBlank(c.Floor, wholePercent) }},
+			{"approved", 0, func(c item) string { return orBlank(approvedRate(c.Approved), phrase.WholePercent) }},
+			{"floor", 4, func(c item) string { return orBlank(c.Floor, phrase.WholePercent) }},
 			{"catches", 1, func(c item) string {
-				return cmp.Or(orBlank(c.Catches, wholePercent), when(c.Floor != nil, "none"))
+				return cmp.Or(orBlank(c.Catches, phrase.WholePercent), when(c.Floor != nil, "none"))
 			}},
 			{"threshold", 5, func(c item) string { return thresholdOf(c.Similarity) }},
 		},
@@ -157,7 +158,7 @@ func (a approval) outline() *outline {
 // approvalReason adds why a threshold is blunt to the case's reason, unless that says so already.
 func approvalReason(c result.ApprovedCase) string {
 	cause := orZero(c.Calibration).Blunt
-	return joined(" ", sentence(c.Reason), when(!strings.Contains(c.Reason, cause), sentence(cause)))
+	return joined(" ", phrase.Sentence(c.Reason), when(!strings.Contains(c.Reason, cause), phrase.Sentence(cause)))
 }
 
 func (a approval) row(c result.ApprovedCase) row {
@@ -171,12 +172,12 @@ func (a approval) row(c result.ApprovedCase) row {
 		when(isBlunt && r.Status != blunt, blunt.Word), when(orZero(c.Calibration).Adopted != "", "adopted"))
 	r.Hint = cmp.Or(c.Reason, when(r.Status == blunt, orZero(c.Calibration).Blunt), hintOf(r.Status, c.Failures, ""))
 	r.Sentence = fmt.Sprintf("%d of %s passed%s%s.", c.Passes, text.Count(c.Samples, "sample"),
-		when(c.Weak, ", and it is approved below its minimum of "+plainPercent(c.MinPassRate)), errorsClause(c.Errors))
+		when(c.Weak, ", and it is approved below its minimum of "+phrase.PlainPercent(c.MinPassRate)), errorsClause(c.Errors))
 	notes := []string{
 		approvalReason(c),
 		faultSentence(c.Detail),
-		when(c.Floor != nil, "A green eval will show it to be above "+orBlank(c.Floor, wholePercent)+"."),
-		when(c.Catches != nil, "A fall to "+orBlank(c.Catches, wholePercent)+" will fail 9 evals in 10."),
+		when(c.Floor != nil, "A green eval will show it to be above "+orBlank(c.Floor, phrase.WholePercent)+"."),
+		when(c.Catches != nil, "A fall to "+orBlank(c.Catches, phrase.WholePercent)+" will fail 9 evals in 10."),
 		when(c.Floor != nil && c.Catches == nil, "No fall can be caught reliably."),
 	}
 	r.Notes = where(notes, func(s string) bool { return s != "" })

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/driftstat/driftstat/golden"
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 )
@@ -89,7 +90,7 @@ func thresholdCell(c result.CalibratedCase) string {
 
 func medianCell(b *golden.Bound) string {
 	if b == nil {
-		return unknown
+		return phrase.Unknown
 	}
 	return threeDecimals(median(b.Similarities))
 }
@@ -155,10 +156,10 @@ func (r calibration) row(c result.CalibratedCase) row {
 	}
 	if b := c.Bound; b != nil && !typed {
 		out.Sentence += fmt.Sprintf(" With %.0f%% confidence, the threshold of %.3f rejects at most %s of good ones.",
-			100*b.Confidence, b.Threshold, plainPercent(b.Epsilon))
+			100*b.Confidence, b.Threshold, phrase.PlainPercent(b.Epsilon))
 	}
 	if c.FalseAccepts != nil && !typed {
-		out.Sentence += fmt.Sprintf(" It accepts %s of other cases' outputs.", text.Percent(*c.FalseAccepts))
+		out.Sentence += fmt.Sprintf(" It accepts %s of other cases' outputs.", phrase.Percent(*c.FalseAccepts))
 	}
 	if t := c.Trajectory; t != nil {
 		out.Sentence += fmt.Sprintf(" They ended with %s after %s steps, usually %s.",
@@ -166,7 +167,7 @@ func (r calibration) row(c result.CalibratedCase) row {
 	}
 	contradiction := orBlank(c.Contradiction, threeDecimals)
 	notes := []string{
-		sentence(c.Blunt), typedNote(c),
+		phrase.Sentence(c.Blunt), typedNote(c),
 		when(contradiction != "", "An output contradicts the golden from a score of "+contradiction+"."),
 	}
 	out.Notes = where(notes, func(s string) bool { return s != "" })

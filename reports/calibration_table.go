@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/driftstat/driftstat/golden"
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 )
@@ -49,7 +50,7 @@ func (r calibration) printThresholds(p *page, cases []result.CalibratedCase) []r
 		{"threshold", 0, thresholdCell},
 		{"median", 5, func(c item) string { return medianCell(c.Bound) }},
 		{axis, 3, func(c item) string { return histogram(c.Bound, lowest) }},
-		{"others rejected", 1, func(c item) string { return text.Percent(1 - orNaN(c.FalseAccepts)) }},
+		{"others rejected", 1, func(c item) string { return phrase.Percent(1 - orNaN(c.FalseAccepts)) }},
 		{"AUC", 4, func(c item) string { return threeDecimals(orNaN(c.AUC)) }},
 	}}
 	if slices.ContainsFunc(cases, func(c item) bool { return calibrationStatus(c).Tone != good }) {
@@ -78,7 +79,7 @@ func (p *page) doubtsAbout(r row, c result.CalibratedCase) {
 		return
 	}
 	p.gap()
-	p.sayAny(joined(" ", r.Label+":", sentence(c.Blunt), typedNote(c)))
+	p.sayAny(joined(" ", r.Label+":", phrase.Sentence(c.Blunt), typedNote(c)))
 	p.thresholdSetters(c)
 }
 

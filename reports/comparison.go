@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/driftstat/driftstat/internal/text"
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
 )
@@ -70,7 +70,7 @@ func (r comparison) fields() []field[result.CaseComparison] {
 		{"baseline", 1, func(c item) string { return passedOf(c.Baseline) }},
 		{"candidate", 1, func(c item) string { return passedOf(c.Candidate) }},
 		{"errors", 3, func(c item) string { return blankIfZero(c.Baseline.Errors + c.Candidate.Errors) }},
-		{"change", 0, func(c item) string { return number("%+.1f", 100*c.Difference.Value) }},
+		{"change", 0, func(c item) string { return phrase.Number("%+.1f", 100*c.Difference.Value) }},
 		{intervalName(level), 2, func(c item) string { return interval("%+.0f", c.Difference, 100) }},
 	}
 }
@@ -123,8 +123,8 @@ func (r comparison) measuredSides() []result.Model {
 func (r comparison) figures() (figures []figure) {
 	a, b := r.Baseline, r.Candidate
 	if r.PValue != nil {
-		rates := text.Percent(a.PassRate.Value) + " → " + text.Percent(b.PassRate.Value)
-		change := number("%+.1f points", 100*r.Difference.Value)
+		rates := phrase.Percent(a.PassRate.Value) + " → " + phrase.Percent(b.PassRate.Value)
+		change := phrase.Number("%+.1f points", 100*r.Difference.Value)
 		figures = []figure{
 			{"Pass rate", rates, r.samplesText()},
 			{"Change", change, pointsInterval(r.Difference) + ", p " + pValue(r.PValue)},
@@ -200,7 +200,7 @@ func (r comparison) row(c result.CaseComparison) row {
 	out.Sentence = fmt.Sprintf("%s passed in the baseline and %s in the candidate",
 		passedOf(c.Baseline), passedOf(c.Candidate))
 	if c.PValue != nil {
-		out.Sentence += fmt.Sprintf(": %s points (%s %s), adjusted p %s", number("%+.1f", 100*c.Difference.Value),
+		out.Sentence += fmt.Sprintf(": %s points (%s %s), adjusted p %s", phrase.Number("%+.1f", 100*c.Difference.Value),
 			intervalName(c.Difference), interval("%+.0f", c.Difference, 100), pValue(c.AdjustedPValue))
 	}
 	out.Sentence += errorsClause(c.Baseline.Errors+c.Candidate.Errors) + "."

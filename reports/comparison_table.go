@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 )
@@ -31,28 +32,15 @@ func (r comparison) print(p *page) {
 	p.verdict(r.Verdict, r.Reason)
 }
 
-// printAgainst adds a run's comparison with an earlier one, naming only the cases that moved.
-func (r comparison) printAgainst(p *page) {
-	p.gap()
-	p.say("Against %s: %s. %s", r.Baseline.Name, statusOf(r.Verdict).Word, r.Reason)
-	cases := r.sortedCases()
-	if !p.All {
-		cases = where(cases, hasMoved)
-	}
-	r.listing().print(p, cases, mostRows)
-	r.printSummary(p)
-	p.warnings(r.warnings())
-}
-
 func (r comparison) listing() listing[result.CaseComparison] {
 	type item = result.CaseComparison
 	fields := append(r.fields(),
 		field[item]{"adj. p", 4, func(c item) string { return pValue(c.AdjustedPValue) }},
 		field[item]{"similarity", 5, func(c item) string {
-			return when(c.Similarity != nil, number("%+.3f", orZero(c.Similarity).Difference.Value))
+			return when(c.Similarity != nil, phrase.Number("%+.3f", orZero(c.Similarity).Difference.Value))
 		}},
 		field[item]{"steps", 5, func(c item) string {
-			return when(c.Trajectory != nil, number("%+.1f", orZero(c.Trajectory).Steps.Difference.Value))
+			return when(c.Trajectory != nil, phrase.Number("%+.1f", orZero(c.Trajectory).Steps.Difference.Value))
 		}},
 	)
 	verdict := func(c item) status { return statusOf(c.Verdict) }
@@ -112,7 +100,7 @@ func (r comparison) printSummary(p *page) {
 
 func (r comparison) printFigures(p *page) {
 	p.say("Pass rate %s → %s: %+.1f points (%s), p %s.",
-		text.Percent(r.Baseline.PassRate.Value), text.Percent(r.Candidate.PassRate.Value),
+		phrase.Percent(r.Baseline.PassRate.Value), phrase.Percent(r.Candidate.PassRate.Value),
 		100*r.Difference.Value, pointsInterval(r.Difference), pValue(r.PValue))
 	if s := r.Similarity; s != nil {
 		p.say("Similarity %.3f → %.3f: %+.3f (%s %s).",

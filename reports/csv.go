@@ -33,7 +33,7 @@ type cell struct {
 // recordsOf returns a header, and a row for each item. cells must take the zero T.
 func recordsOf[T any](items []T, cells func(T) []cell) [][]string {
 	var zero T
-	records := [][]string{mapped(cells(zero), func(c cell) string { return c.column })}
+	records := [][]string{mapped(cells(zero), func(c cell) string { return csvText(c.column) })}
 	for _, item := range items {
 		records = append(records, mapped(cells(item), func(c cell) string { return csvValue(c.value) }))
 	}

@@ -18,10 +18,6 @@ func (e evaluation) records() [][]string {
 	for _, s := range e.Suites {
 		models[s.Name] = cmp.Or(strings.Join(s.ServedModels, " "), s.Model)
 	}
-	against := map[string]*result.CaseComparison{}
-	for _, c := range orZero(e.Against).Cases {
-		against[c.Name] = &c
-	}
 	cases := slices.Clone(e.Cases)
 	for _, c := range warnings.Skipped {
 		nan := math.NaN()
@@ -31,14 +27,17 @@ func (e evaluation) records() [][]string {
 		})
 	}
 	run := runCells(e.Run, e.Log, e.Verdict, e.Reason, e.Spend)
+	measures := e.measures.names()
 	return recordsOf(cases, func(c result.CaseResult) []cell {
 		similarity, latency := orZero(c.Similarity), orZero(c.Latency)
 		check, example := firstFailure(c.Failures)
-		// A comparison adds the suite to a name that several suites use.
-		change := cmp.Or(against[c.Suite+"/"+c.Name], against[c.Name])
 		approved := orNaN(approvedRate(c.Approved))
-		return append([]cell{
-			{"suite", c.Suite}, {"case", c.Name}, {"verdict", c.Verdict},
+		verdict := string(c.Verdict)
+		if c.Gate == result.NoGate && statusOf(c.Verdict).Tone == good {
+			verdict = notGated.Key()
+		}
+		return slices.Concat([]cell{
+			{"suite", c.Suite}, {"case", c.Name}, {"verdict", verdict},
 			{"samples", c.Samples}, {"passes", c.Passes}, {"errors", c.Errors},
 			{"pass_rate", c.PassRate.Value}, {"low", c.PassRate.Low}, {"high", c.PassRate.High},
 			{"min_pass_rate", c.MinPassRate},
@@ -48,15 +47,13 @@ func (e evaluation) records() [][]string {
 			{"failed_check", check}, {"example", example}, {"warnings", warnings.codes(c.Suite, c.Name)},
 			{"latency_p50_ms", known(c.Latency != nil, latency.P50)},
 			{"latency_p95_ms", known(c.Latency != nil, latency.P95)},
-			{"against_verdict", orZero(change).Verdict},
-			{"against_difference", known(change != nil, orZero(change).Difference.Value)},
 			{"date", e.Run.Started}, {"model", models[c.Suite]},
 			{"task", c.Task}, {"tags", strings.Join(c.Tags, ", ")}, {"prompt", c.Prompt},
 			{"approved_rate", approved}, {"change", c.Change}, {"rate_change", c.PassRate.Value - approved},
-			{"cost_usd", c.CostUSD}, {"status", strings.ToLower(caseStatus(c).Word)}, {"reason", c.Reason},
+			{"cost_usd", c.CostUSD}, {"reason", c.Reason},
 			{"gate", c.Gate}, {"floor", c.Floor}, {"require_held", c.RequireHeld},
 			{"retries", c.Retries}, {"redrawn_errors", c.RedrawnErrors},
-		}, run...)
+		}, run, e.measures.cells(measures, c.Measures, "similarity_mean"))
 	})
 }
 
@@ -144,13 +141,13 @@ func (r calibration) records() [][]string {
 		b := cmp.Or(c.Bound, unmeasured)
 		inForce, _ := thresholdInForce(c)
 		return append([]cell{
-			{"case", c.Name}, {"task", c.Task}, {"verdict", c.Verdict},
+			{"case", c.Name}, {"task", c.Task}, {"verdict", calibrationStatus(c).Key()},
 			{"samples", c.Samples}, {"good", c.Good}, {"errors", c.Errors},
 			{"threshold", b.Threshold}, {"epsilon", b.Epsilon}, {"confidence", b.Confidence},
 			{"similarity_min", b.Similarities[0]}, {"similarity_median", median(b.Similarities)},
 			{"similarity_max", slices.Max(b.Similarities)}, {"auc", c.AUC}, {"false_accepts", c.FalseAccepts},
 			{"adopted", c.Adopted}, {"warnings", warnings.codes(c.Suite, c.Name)},
-			{"date", r.Run.Started}, {"suite", c.Suite}, {"status", strings.ToLower(calibrationStatus(c).Word)},
+			{"date", r.Run.Started}, {"suite", c.Suite},
 			{"threshold_in_force", inForce}, {"blunt", c.Blunt}, {"contradiction_threshold", c.Contradiction},
 		}, run...)
 	})

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/driftstat/driftstat/internal/measure"
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 )
@@ -12,24 +14,39 @@ import (
 // An evaluation is the view of what eval and run return.
 type evaluation struct {
 	*result.Result
-	labels labels
+	labels   labels
+	measures measureSet
 }
 
 func newEvaluation(r *result.Result) evaluation {
-	return evaluation{r, newLabels(r.Cases, func(c result.CaseResult) *result.Detail { return c.Detail })}
+	e := evaluation{Result: r, labels: newLabels(r.Cases, func(c result.CaseResult) *result.Detail { return c.Detail })}
+	e.measures = measureSet{All: r.Measures, Then: "approved", Now: "this run", label: e.labelOf}
+	return e
 }
 
 // hasRates is false for run, as one sample says nothing of a rate.
 func (e evaluation) hasRates() bool { return e.Command != "run" }
 
-// caseStatus never shows as passed a case that nothing could have failed.
-func caseStatus(c result.CaseResult) status {
+// move returns the measure that has moved in the suite and in this case, if one has.
+func (e evaluation) move(c result.CaseResult) (whole result.Measure, own result.CaseMeasure, ok bool) {
+	return e.measures.behind(when(len(e.Suites) > 1, c.Suite), c.Measures)
+}
+
+// status never shows as passed a case that nothing could have failed, or one that has a part in the suite's verdict.
+func (e evaluation) status(c result.CaseResult) status {
 	s := statusOf(c.Verdict)
+	moved, _, hasMoved := e.move(c)
 	switch {
 	case c.Change == result.NewlyFailing:
 		return newlyFailing
 	case s.Tone != good:
 		return s
+	case hasMoved && moved.Verdict == result.Fail:
+		return worse
+	case e.Together != nil && e.Together.Failed && c.PassRate.Value < referenceOf(c):
+		return worse
+	case hasMoved:
+		return statusOf(result.Changed)
 	case c.Change == result.StillWeak:
 		return stillWeak
 	case c.Gate == result.NoGate:
@@ -40,9 +57,9 @@ func caseStatus(c result.CaseResult) status {
 	return s
 }
 
-// caseFlag returns what the case's status leaves unsaid.
-func caseFlag(c result.CaseResult) string {
-	s := caseStatus(c)
+// flag returns what the case's status leaves unsaid.
+func (e evaluation) flag(c result.CaseResult) string {
+	s := e.status(c)
 	return joined(", ",
 		when(c.Flaky, "flaky"),
 		when(c.Change == result.StillWeak && s != stillWeak, stillWeak.Word),
@@ -50,12 +67,22 @@ func caseFlag(c result.CaseResult) string {
 }
 
 func (e evaluation) sortedCases() []result.CaseResult {
-	return worstFirst(e.Cases, caseStatus, func(c result.CaseResult) float64 { return c.PassRate.Value })
+	return worstFirst(e.Cases, e.status, func(c result.CaseResult) float64 { return c.PassRate.Value })
 }
 
 // label names a case, with its suite if the result has several.
 func (e evaluation) label(c result.CaseResult) string {
 	return when(len(e.Suites) > 1, c.Suite+"/") + e.labels.of(c.Name, c.Detail)
+}
+
+// labelOf is label for a case that is known by its name. suite is "" unless there are several.
+func (e evaluation) labelOf(suite, name string) string {
+	for _, c := range e.Cases {
+		if c.Name == name && (suite == "" || c.Suite == suite) {
+			return e.label(c)
+		}
+	}
+	return name
 }
 
 func (e evaluation) warnings() *warningSet { return newWarningSet(e.Warnings, len(e.Suites) > 1) }
@@ -70,45 +97,62 @@ func approvedRate(a *result.Approved) *float64 {
 // fields are the columns that follow a case's name and status in every table.
 func (e evaluation) fields() []field[result.CaseResult] {
 	type item = result.CaseResult
-	return []field[item]{
+	return append([]field[item]{
 		{"passed", 0, func(c item) string { return fraction(c.Passes, c.Samples) }},
 		{"errors", 2, func(c item) string { return blankIfZero(c.Errors) }},
 		{"retries", 4, func(c item) string { return blankIfZero(c.Retries) }},
 		{"redrawn", 4, func(c item) string { return blankIfZero(c.RedrawnErrors) }},
-		{"rate", 3, func(c item) string { return when(e.hasRates(), text.Percent(c.PassRate.Value)) }},
+		{"rate", 3, func(c item) string { return when(e.hasRates(), phrase.Percent(c.PassRate.Value)) }},
 		{intervalName(e.Summary.PassRate), 1, func(c item) string {
 			return when(e.hasRates(), interval("%.1f", c.PassRate, 100))
 		}},
-		{"approved", 1, func(c item) string { return orBlank(approvedRate(c.Approved), wholePercent) }},
-		{"floor", 2, func(c item) string { return orBlank(c.Floor, wholePercent) }},
+		{"approved", 1, func(c item) string { return orBlank(approvedRate(c.Approved), phrase.WholePercent) }},
+		{"floor", 2, func(c item) string { return orBlank(c.Floor, phrase.WholePercent) }},
+	}, e.scoreFields()...)
+}
+
+// scoreFields has a column for each of the suite's first few scores.
+func (e evaluation) scoreFields() (fields []field[result.CaseResult]) {
+	const mostScores, longestTitle = 2, 12
+	for _, name := range e.measures.names() {
+		if measure.BuiltIn(name) || len(fields) == mostScores {
+			break
+		}
+		title := text.Clip(text.Line(name), longestTitle)
+		fields = append(fields, field[result.CaseResult]{title, 3, func(c result.CaseResult) string {
+			m := findMeasure(c.Measures, name)
+			return when(m != nil, phrase.Amount(name, orZero(m).Value))
+		}})
 	}
+	return fields
 }
 
 func (e evaluation) outline() *outline {
 	o := &outline{
-		Command: e.Command, Verdict: e.Verdict, Reason: e.Reason, Advice: e.advice(),
-		Run: runFacts(e.Run, e.Log), Findings: e.findings(), Warnings: e.warnings(),
+		Command: "eval", Verdict: e.Verdict, Reason: e.Reason, Advice: e.advice(),
+		Run: runFacts(e.Run, e.Log), Findings: e.findings(), Warnings: e.warnings(), Measures: e.measures,
+	}
+	// A log names its own command, so even that is not taken on trust.
+	if !e.hasRates() {
+		o.Command = "run"
 	}
 	suiteName := func(s result.SuiteResult) string { return s.Name + when(s.Model != "", " ("+s.Model+")") }
 	o.Subject = text.Some(mapped(e.Suites, suiteName), 3)
 	setRows(o, e.sortedCases(), e.row, e.fields())
 	s := e.Summary
 	if e.hasRates() {
-		o.Figures = []figure{{"Pass rate", text.Percent(s.PassRate.Value), rateInterval(s.PassRate)}}
+		o.Figures = []figure{{"Pass rate", phrase.Percent(s.PassRate.Value), rateInterval(s.PassRate)}}
 		o.charts = e.charts
 	}
 	o.Figures = append(o.Figures, o.casesFigure(), figure{"Samples", fmt.Sprint(s.Samples), faults(s)})
 	if k := min(5, len(s.PassHatK)); e.hasRates() && k > 1 && !e.isAdaptive() {
 		o.Figures = append(o.Figures, figure{
-			fmt.Sprintf("All of %d tries pass", k), text.Percent(s.PassHatK[k]),
-			fmt.Sprintf("any of %d: %s", k, text.Percent(s.PassAtK[k])),
+			fmt.Sprintf("All of %d tries pass", k), phrase.Percent(s.PassHatK[k]),
+			fmt.Sprintf("any of %d: %s", k, phrase.Percent(s.PassAtK[k])),
 		})
 	}
 	o.Figures = append(o.Figures, spendFigures(e.Spend)...)
-	o.Grids = e.groupGrids()
-	if e.Against != nil {
-		o.Against = newComparison(e.Against).outline()
-	}
+	o.Grids = append(e.measures.grids(), e.groupGrids()...)
 	return o
 }
 
@@ -136,7 +180,7 @@ func (e evaluation) findings() (sentences []string) {
 	for _, s := range e.Suites {
 		if s.Floor > 0 {
 			sentences = append(sentences, fmt.Sprintf("Floor of %s: %s, against %s (%s): %s.",
-				s.Name, text.Percent(s.Floor), text.Percent(s.PassRate.Value), interval("%.1f", s.PassRate, 100),
+				s.Name, phrase.Percent(s.Floor), phrase.Percent(s.PassRate.Value), interval("%.1f", s.PassRate, 100),
 				statusOf(s.FloorVerdict).Word))
 		}
 	}
@@ -146,7 +190,7 @@ func (e evaluation) findings() (sentences []string) {
 			reference = "when approved"
 		}
 		sentences = append(sentences, fmt.Sprintf("Taken together, the cases fell: %s passed, against %s %s (p %s).",
-			text.Percent(t.Rate), text.Percent(t.Reference), reference, pValue(&t.PValue)))
+			phrase.Percent(t.Rate), phrase.Percent(t.Reference), reference, pValue(&t.PValue)))
 	}
 	return append(sentences, e.modelChanges()...)
 }
@@ -170,7 +214,7 @@ func (e evaluation) advice() string {
 	has := func(is func(result.CaseResult) bool) bool { return slices.ContainsFunc(e.Cases, is) }
 	switch {
 	case e.Verdict == result.Error:
-		return "This says nothing about quality yet. Mend the cause, then finish the run with --resume."
+		return "This says nothing about quality yet. Fix the cause, then finish the run with --resume."
 	case e.Verdict == result.Inconclusive && e.isAdaptive():
 		return "Nothing is shown to be worse. If the same cases stay undecided, raise samples."
 	case e.Verdict == result.Inconclusive && e.hasRates():
@@ -182,23 +226,29 @@ func (e evaluation) advice() string {
 	case e.OK():
 		return "No action is needed."
 	case has(func(c result.CaseResult) bool { return c.Change == result.NewlyFailing && c.Command != "" }):
-		return "Mend the failing cases or, if the change is meant, approve it."
+		return "Fix the failing cases or, if the change is meant, approve it."
 	case has(func(c result.CaseResult) bool { return c.Verdict == result.Fail }):
-		return "Mend the failing cases."
+		return "Fix the failing cases."
 	}
 	return "Look for a cause that the cases share, such as the model or the system prompt."
 }
 
 func (e evaluation) row(c result.CaseResult) row {
 	r := row{
-		Suite: c.Suite, Name: c.Name, Label: e.label(c), Verdict: c.Verdict, Status: caseStatus(c), Flag: caseFlag(c),
+		Suite: c.Suite, Name: c.Name, Label: e.label(c), Verdict: c.Verdict, Status: e.status(c), Flag: e.flag(c),
 		Keywords: append([]string{c.Name, c.Task}, c.Tags...), Sentence: e.sentence(c), Notes: caseNotes(c),
 		Command: c.Command, Failures: c.Failures, Error: c.Error, Detail: c.Detail, Before: orZero(c.Approved).Typical,
-		open: func(v *caseView) { openResult(v, c) },
+		open: func(v *caseView) { e.open(v, c) },
 	}
 	r.Explain = r.Status == notGated && len(c.Failures) > 0
 	r.Hint = joined("; ", when(r.Status.Tone == bad, faultName(c.Detail)), hintOf(r.Status, c.Failures, c.Error))
 	r.Purpose = commandPurpose(c)
+	r.Summary = c.Reason
+	if _, m, ok := e.move(c); ok && !m.Failed {
+		move := phrase.Move(m.Name, *m.Approved, m.Value)
+		r.Hint = joined("; ", move, r.Hint)
+		r.Notes = append([]string{"Its " + move + "."}, r.Notes...)
+	}
 	if e.hasRates() {
 		r.plot = newIntervalPlot(c.PassRate, referenceOf(c))
 	}
@@ -234,23 +284,23 @@ func (e evaluation) sentence(c result.CaseResult) string {
 	}
 	s := fmt.Sprintf("%d of %s passed", c.Passes, text.Count(c.Samples, "sample"))
 	if e.hasRates() {
-		s += fmt.Sprintf(": %s (%s)", text.Percent(c.PassRate.Value), rateInterval(c.PassRate))
+		s += fmt.Sprintf(": %s (%s)", phrase.Percent(c.PassRate.Value), rateInterval(c.PassRate))
 	}
 	switch {
 	case c.Approved != nil:
 		s += fmt.Sprintf(", against %d of %d when approved", c.Approved.Passes, c.Approved.Samples)
 	case e.hasRates() && c.Gate != result.NoGate:
-		s += ", against a minimum of " + plainPercent(c.MinPassRate)
+		s += ", against a minimum of " + phrase.PlainPercent(c.MinPassRate)
 	}
 	return s + errorsClause(c.Errors) + "."
 }
 
 // caseNotes say what a case's counts do not.
 func caseNotes(c result.CaseResult) []string {
-	floor := orBlank(c.Floor, wholePercent)
+	floor := orBlank(c.Floor, phrase.WholePercent)
 	repeated := repeats(c.Retries, c.RedrawnErrors)
 	notes := []string{
-		sentence(c.Reason),
+		phrase.Sentence(c.Reason),
 		faultSentence(c.Detail),
 		when(c.Gate == result.NoGate, "It is not gated: no pass rate could fail it."),
 		when(floor != "" && c.Verdict == result.Clear, "It is shown to be above its floor of "+floor+"."),

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/driftstat/driftstat/internal/text"
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/result"
 )
 
@@ -34,8 +34,8 @@ func (e evaluation) groupListing() listing[result.Group] {
 		fields: []field[item]{
 			{"cases", 2, func(g item) string { return fmt.Sprint(g.Cases) }},
 			{"failed", 0, func(g item) string { return blankIfZero(g.Failed) }},
-			{"approved", 0, func(g item) string { return orBlank(g.ApprovedRate, text.Percent) }},
-			{"rate", 0, func(g item) string { return text.Percent(g.PassRate.Value) }},
+			{"approved", 0, func(g item) string { return orBlank(g.ApprovedRate, phrase.Percent) }},
+			{"rate", 0, func(g item) string { return phrase.Percent(g.PassRate.Value) }},
 			{intervalName(e.Summary.PassRate), 1, func(g item) string { return interval("%.1f", g.PassRate, 100) }},
 		},
 	}
@@ -49,7 +49,7 @@ func (e evaluation) groupGrids() (grids []grid) {
 		grids = append(grids, e.groupGrid("Tasks and tags with a failed case", groups[:leading]))
 	}
 	if leading < len(groups) {
-		others := e.groupGrid(capitalised(when(leading > 0, "other ")+"tasks and tags"), groups[leading:])
+		others := e.groupGrid(phrase.Capitalised(when(leading > 0, "other ")+"tasks and tags"), groups[leading:])
 		others.AfterCases = true
 		grids = append(grids, others)
 	}
@@ -72,7 +72,7 @@ func (e evaluation) printFallenGroups(p *page) {
 	})
 	p.gap()
 	for _, g := range shown(p, fallen, mostGroups) {
-		rate := joined(" → ", orBlank(g.ApprovedRate, wholePercent), wholePercent(g.PassRate.Value))
+		rate := joined(" → ", orBlank(g.ApprovedRate, phrase.WholePercent), phrase.WholePercent(g.PassRate.Value))
 		p.say("%s %s: %s (%s), %d of %d cases failed",
 			g.Kind, g.Name, rate, rateInterval(g.PassRate), g.Failed, g.Cases)
 	}

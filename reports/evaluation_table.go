@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 )
@@ -32,9 +33,10 @@ func (e evaluation) print(p *page) {
 	}
 	p.gap()
 	if s := e.Summary; e.hasRates() {
-		p.say("Pass rate %s (%s) over %s, %s, %s.", text.Percent(s.PassRate.Value), rateInterval(s.PassRate),
+		p.say("Pass rate %s (%s) over %s, %s, %s.", phrase.Percent(s.PassRate.Value), rateInterval(s.PassRate),
 			text.Count(s.Cases, "case"), text.Count(s.Samples, "sample"), faults(s))
 	}
+	e.measures.print(p)
 	if !brief {
 		e.printPassAtK(p)
 		e.printSettings(p)
@@ -44,16 +46,13 @@ func (e evaluation) print(p *page) {
 	}
 	p.sayAny(spendSentence(e.Spend))
 	p.warnings(e.warnings())
-	if e.Against != nil {
-		newComparison(e.Against).printAgainst(p)
-	}
 	p.verdict(e.Verdict, e.Reason)
 }
 
 // printActions gives the cases that need action, and only names those that are otherwise of note.
 func (e evaluation) printActions(p *page, cases []result.CaseResult) {
 	with := func(s status) []result.CaseResult {
-		return where(cases, func(c result.CaseResult) bool { return caseStatus(c) == s })
+		return where(cases, func(c result.CaseResult) bool { return e.status(c) == s })
 	}
 	if !e.OK() {
 		e.printFallenGroups(p)
@@ -78,7 +77,7 @@ func (e evaluation) printSection(p *page, title string, cases []result.CaseResul
 		return
 	}
 	p.gap()
-	p.line(p.paint(caseStatus(cases[0]).Tone, fmt.Sprintf("%s (%d)", title, len(cases))))
+	p.line(p.paint(e.status(cases[0]).Tone, fmt.Sprintf("%s (%d)", title, len(cases))))
 	listed := shown(p, cases, most)
 	for i, c := range listed {
 		if i > 0 && len(listed[i-1].Failures) > 0 {
@@ -132,7 +131,7 @@ func (e evaluation) explain(p *page, c result.CaseResult, summary string) {
 // printTable lists the cases, and explains the worst of them.
 func (e evaluation) printTable(p *page, all []result.CaseResult) {
 	type item = result.CaseResult
-	fields := append([]field[item]{{"", 1, caseFlag}}, e.fields()...)
+	fields := append([]field[item]{{"", 1, e.flag}}, e.fields()...)
 	fields = append(fields,
 		field[item]{"minimum", 4, unlessAllAlike(all, e.minimum)},
 		field[item]{"similarity", 5, func(c item) string {
@@ -141,12 +140,12 @@ func (e evaluation) printTable(p *page, all []result.CaseResult) {
 		field[item]{"threshold", 6, func(c item) string { return thresholdOf(c.Similarity) }},
 		field[item]{"source", 7, unlessAllAlike(all, thresholdSource)},
 	)
-	rows := listing[item]{"case", e.label, caseStatus, fields}.print(p, all, mostRows)
+	rows := listing[item]{"case", e.label, e.status, fields}.print(p, all, mostRows)
 	e.groupListing().print(p, e.sortedGroups(), mostGroups)
 
 	explained := 0
 	for _, c := range rows {
-		doubtful := c.Verdict == result.Inconclusive && c.PassRate.Value < c.MinPassRate || caseStatus(c) == notGated
+		doubtful := c.Verdict == result.Inconclusive && c.PassRate.Value < c.MinPassRate || e.status(c) == notGated
 		wanted := p.All || c.Verdict == result.Fail && explained < mostExplained || doubtful && explained < mostDoubtful
 		if !wanted || !explains(c.Failures...) && c.Reason == "" {
 			continue
@@ -160,7 +159,7 @@ func (e evaluation) printTable(p *page, all []result.CaseResult) {
 
 // minimum is "" for a case that was not held to its minimum.
 func (e evaluation) minimum(c result.CaseResult) string {
-	return when(e.hasRates() && c.Approved == nil, plainPercent(c.MinPassRate))
+	return when(e.hasRates() && c.Approved == nil, phrase.PlainPercent(c.MinPassRate))
 }
 
 // thresholdOf is "" for a case that is held to no similarity, as one with only golden_fields is.

@@ -102,7 +102,7 @@ func TestACaseWithoutAGateIsNeverShownAsPassed(t *testing.T) {
 		tests: [{name: refunds, prompt: a}, {name: steady, prompt: b}]}`)
 	r := must(driftstat.Eval(t.Context(), s.options(t), suite))
 	says(t, r, wordFormats, "not gated", "No.")
-	equal(t, rowOf(t, r, "refunds", "status gate"), "not gated,none")
+	equal(t, rowOf(t, r, "refunds", "verdict gate"), "not_gated,none")
 	list, failures, _ := outcomes(t, r)
 	inOrder(t, list, "skipped refunds: not gated")
 	colored := render(t, tableWith(TableOptions{Color: true}), r)
@@ -170,7 +170,6 @@ func TestARunThatFailsAsAWholeIsRedAndExplained(t *testing.T) {
 		"Floor of desk: 99.0%": func(r *result.Result) {
 			r.Suites = []result.SuiteResult{{Name: "desk", Floor: 0.99, FloorVerdict: result.Fail}}
 		},
-		"invoices": func(r *result.Result) { r.Against = deskResults(t)["desk compare"].(*result.Comparison) },
 	} {
 		r := changed(deskResults(t)["green night"], change)
 		r.Verdict = result.Fail

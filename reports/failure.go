@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/detail"
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/reports/internal/wording"
 	"github.com/driftstat/driftstat/result"
@@ -124,7 +125,7 @@ func faultSentence(d *result.Detail) string {
 		evidence = "lacked what the test needs in " + text.Count(r.Missed, "failed sample") +
 			when(r.Found > 0, fmt.Sprintf(", and held it in %d", r.Found))
 	}
-	return sentence(name + ": the context " + evidence)
+	return phrase.Sentence(name + ": the context " + evidence)
 }
 
 // hintOf says in a few words what went wrong with a case.

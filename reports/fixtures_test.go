@@ -150,8 +150,6 @@ func shopResults(t testing.TB) map[string]Result {
 		Baseline:  result.ShiftSide{Samples: 50, Distinct: 3, Example: goodOutput},
 		Candidate: result.ShiftSide{Samples: 50, Distinct: 1, Example: hostileOutput},
 	}}}
-	against := *after
-	against.Against = comparison
 	other := script{"steady": badNight["wobbly"]}
 	for name, outputs := range good {
 		if other[name] == nil {
@@ -164,7 +162,7 @@ func shopResults(t testing.TB) map[string]Result {
 	approvedDir := t.TempDir()
 	must(driftstat.Approve(t.Context(), good.options(t), good.suite(approvedDir)))
 	return map[string]Result{
-		"eval": after, "against": &against, "compare": comparison, "calibrate": calibration, "good night": before,
+		"eval": after, "compare": comparison, "calibrate": calibration, "good night": before,
 		"ranking":         ranked,
 		"history":         simulatedHistory(40, slices.Sorted(maps.Keys(badNight))...),
 		"run":             must(driftstat.Run(t.Context(), badNight.options(t), badNight.suite(dir))),

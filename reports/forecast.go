@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 )
@@ -19,7 +20,7 @@ const (
 func isAdaptiveGate(g result.GateForecast) bool { return g.Floor != nil }
 
 func (p *page) forecast(f *result.Forecast) {
-	assumed := plainPercent(f.Assumptions.Rate)
+	assumed := phrase.PlainPercent(f.Assumptions.Rate)
 	passes := "passes " + assumed + " of the time"
 	reference := "minimum"
 	if slices.ContainsFunc(f.Gates, func(g result.GateForecast) bool { return g.ApprovedRate != nil }) {
@@ -34,12 +35,12 @@ func (p *page) forecast(f *result.Forecast) {
 		f.ExpectedCalls, cases, passes, f.FewestCalls, f.MaxCalls)
 	p.costs(f)
 	p.say("False alarms: %s of runs fail with every case exactly at its %s, and %s at %s.",
-		text.Percent(f.FalseAlarmRate), reference, text.Percent(f.FailRate), assumed)
+		phrase.Percent(f.FalseAlarmRate), reference, phrase.Percent(f.FailRate), assumed)
 	if f.GreenRate != nil {
-		p.say("Green: %s of runs pass at %s.", text.Percent(*f.GreenRate), assumed)
+		p.say("Green: %s of runs pass at %s.", phrase.Percent(*f.GreenRate), assumed)
 	}
 	if f.SinkCatchChance != nil {
-		p.say("If every case falls 5%% below its %s, %s of runs fail.", reference, text.Percent(*f.SinkCatchChance))
+		p.say("If every case falls 5%% below its %s, %s of runs fail.", reference, phrase.Percent(*f.SinkCatchChance))
 	}
 	p.adaptiveGates(where(f.Gates, isAdaptiveGate), f.Assumptions)
 	others := where(f.Gates, func(g result.GateForecast) bool { return !isAdaptiveGate(g) })
@@ -56,18 +57,18 @@ func costRange(c *result.CostRange) string {
 	switch {
 	case c == nil:
 		return ""
-	case dollars(c.Low) == dollars(c.High):
-		return dollars(c.Low)
+	case phrase.Dollars(c.Low) == phrase.Dollars(c.High):
+		return phrase.Dollars(c.Low)
 	}
-	return dollars(c.Low) + " to " + dollars(c.High)
+	return phrase.Dollars(c.Low) + " to " + phrase.Dollars(c.High)
 }
 
 func (p *page) costs(f *result.Forecast) {
 	if f.CostUSD != nil {
-		p.say("Cost: %s to %s, by the length of the replies.", dollars(f.CostUSD.Low), dollars(f.CostUSD.High))
+		p.say("Cost: %s to %s, by the length of the replies.", phrase.Dollars(f.CostUSD.Low), phrase.Dollars(f.CostUSD.High))
 	}
 	if f.CacheSavingUSD > 0 {
-		p.say("Prompt caching saves up to %s of that.", dollars(f.CacheSavingUSD))
+		p.say("Prompt caching saves up to %s of that.", phrase.Dollars(f.CacheSavingUSD))
 	}
 	calls := func(who string, c *result.CallForecast) string {
 		if c == nil {
@@ -89,25 +90,25 @@ func (p *page) adaptiveGates(gates []result.GateForecast, a result.Assumptions) 
 	type item = result.GateForecast
 	drop := fmt.Sprintf("%.4g-point fall", 100*a.Drop)
 	heldTo := func(g item) string {
-		return cmp.Or(when(g.ApprovedRate != nil, "approved"), "minimum") + " " + text.Percent(referenceRate(g))
+		return cmp.Or(when(g.ApprovedRate != nil, "approved"), "minimum") + " " + phrase.Percent(referenceRate(g))
 	}
 	listing[item]{noun: "held to", label: heldTo, fields: []field[item]{
 		{"cases", 0, func(g item) string { return fmt.Sprint(g.Cases) }},
-		{"floor", 2, func(g item) string { return orBlank(g.Floor, wholePercent) }},
+		{"floor", 2, func(g item) string { return orBlank(g.Floor, phrase.WholePercent) }},
 		{"samples", 3, func(g item) string { return fmt.Sprintf("%.1f", g.ExpectedSamples) }},
-		{"clears", 4, func(g item) string { return text.Percent(g.PassChance) }},
-		{drop, 1, func(g item) string { return text.Percent(g.CatchChance) }},
+		{"clears", 4, func(g item) string { return phrase.Percent(g.PassChance) }},
+		{drop, 1, func(g item) string { return phrase.Percent(g.CatchChance) }},
 		{"catches", 0, func(g item) string {
 			if g.DetectableDrop == nil {
 				return "none"
 			}
-			return wholePercent(referenceRate(g) - *g.DetectableDrop)
+			return phrase.WholePercent(referenceRate(g) - *g.DetectableDrop)
 		}},
 		{"needs", 5, func(g item) string { return blankIfZero(orZero(g.SamplesForPower)) }},
 	}}.print(p, gates, mostGateRows)
 	p.gap()
 	p.say(`Each row is for one of its cases: the samples that it takes on average, how often it clears, and how often `+
-		`a %s is caught. A fall to the rate under "catches" is caught %s of the time.`, drop, plainPercent(a.Power))
+		`a %s is caught. A fall to the rate under "catches" is caught %s of the time.`, drop, phrase.PlainPercent(a.Power))
 	if slices.ContainsFunc(gates, func(g item) bool { return g.SamplesForPower != nil }) {
 		p.say(`"needs" is the setting of samples that catches the %s that often.`, drop)
 	}
@@ -117,20 +118,20 @@ func (p *page) adaptiveGates(gates []result.GateForecast, a result.Assumptions) 
 func (p *page) gate(g result.GateForecast, a result.Assumptions) {
 	p.gap()
 	p.say("%s with a minimum of %s and up to %s:",
-		text.Count(g.Cases, "case"), plainPercent(g.MinPassRate), text.Count(g.Samples, "sample"))
+		text.Count(g.Cases, "case"), phrase.PlainPercent(g.MinPassRate), text.Count(g.Samples, "sample"))
 	p.wrap("  ", fmt.Sprintf("At %s, each takes %.1f samples and passes %s of the time.",
-		plainPercent(cmp.Or(g.Rate, a.Rate)), g.ExpectedSamples, text.Percent(g.PassChance)))
+		phrase.PlainPercent(cmp.Or(g.Rate, a.Rate)), g.ExpectedSamples, phrase.Percent(g.PassChance)))
 	if g.MinPassRate == 0 {
 		return
 	}
 	line := fmt.Sprintf("A fall to %s is caught %s of the time",
-		plainPercent(max(0, g.MinPassRate-a.Drop)), text.Percent(g.CatchChance))
+		phrase.PlainPercent(max(0, g.MinPassRate-a.Drop)), phrase.Percent(g.CatchChance))
 	if g.SamplesForPower != nil {
-		line += fmt.Sprintf("; %s takes about %d samples", plainPercent(a.Power), *g.SamplesForPower)
+		line += fmt.Sprintf("; %s takes about %d samples", phrase.PlainPercent(a.Power), *g.SamplesForPower)
 	}
 	p.wrap("  ", line+".")
 	if g.DetectableDrop != nil {
 		p.wrap("  ", fmt.Sprintf("The smallest fall caught %s of the time is to %s.",
-			plainPercent(a.Power), text.Percent(g.MinPassRate-*g.DetectableDrop)))
+			phrase.PlainPercent(a.Power), phrase.Percent(g.MinPassRate-*g.DetectableDrop)))
 	}
 }

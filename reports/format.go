@@ -7,19 +7,10 @@ import (
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/lazy"
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/stats"
 )
-
-// unknown stands for a figure that could not be worked out.
-const unknown = "?"
-
-func number(format string, x float64) string {
-	if math.IsNaN(x) {
-		return unknown
-	}
-	return fmt.Sprintf(format, x)
-}
 
 func orNaN(x *float64) float64 {
 	if x == nil {
@@ -48,25 +39,14 @@ func fraction(part, whole int) string { return fmt.Sprintf("%d/%d", part, whole)
 // share is NaN if whole is 0.
 func share(part, whole int) float64 { return float64(part) / float64(whole) }
 
-// plainPercent shows a share that someone chose, such as a minimum, with no needless decimal.
-func plainPercent(share float64) string { return fmt.Sprintf("%.4g%%", 100*share) }
-
-// wholePercent rounds a share, but never to 0% or 100%.
-func wholePercent(share float64) string {
-	if share > 0 && share < 1 {
-		share = max(0.01, min(0.99, share))
-	}
-	return number("%.0f%%", 100*share)
-}
-
-func threeDecimals(x float64) string { return number("%.3f", x) }
+func threeDecimals(x float64) string { return phrase.Number("%.3f", x) }
 
 // interval shows an estimate's ends, times scale.
 func interval(format string, e stats.Estimate, scale float64) string {
 	if math.IsNaN(e.Low) {
-		return unknown
+		return phrase.Unknown
 	}
-	return number(format, scale*e.Low) + " to " + number(format, scale*e.High)
+	return phrase.Number(format, scale*e.Low) + " to " + phrase.Number(format, scale*e.High)
 }
 
 // intervalName returns such as "90% interval".
@@ -75,7 +55,7 @@ func intervalName(e stats.Estimate) string {
 	if level == 0 || math.IsNaN(level) {
 		level = 0.9
 	}
-	return plainPercent(level) + " interval"
+	return phrase.PlainPercent(level) + " interval"
 }
 
 // rateInterval returns such as "90% interval 91.2 to 94.6".
@@ -84,22 +64,6 @@ func rateInterval(e stats.Estimate) string { return intervalName(e) + " " + inte
 // pointsInterval returns such as "90% interval -7.0 to +1.4".
 func pointsInterval(e stats.Estimate) string {
 	return intervalName(e) + " " + interval("%+.1f", e, 100)
-}
-
-// dollars keeps two significant digits of a small amount.
-func dollars(amount float64) string {
-	decimals := 2
-	if amount > 0 {
-		decimals = max(2, 1-int(math.Floor(math.Log10(amount))))
-	}
-	return fmt.Sprintf("$%.*f", decimals, amount)
-}
-
-func duration(ms float64) string {
-	if ms < 999.5 {
-		return fmt.Sprintf("%.3g ms", ms)
-	}
-	return fmt.Sprintf("%.1f s", ms/1000)
 }
 
 func pValue(p *float64) string {
@@ -136,18 +100,6 @@ func when(condition bool, s string) string {
 		return s
 	}
 	return ""
-}
-
-func capitalised(s string) string {
-	if s != "" && s[0] >= 'a' && s[0] <= 'z' {
-		return strings.ToUpper(s[:1]) + s[1:]
-	}
-	return s
-}
-
-// sentence gives a phrase a capital and a full stop.
-func sentence(phrase string) string {
-	return when(phrase != "", strings.TrimSuffix(capitalised(phrase), ".")+".")
 }
 
 // orZero returns what p points to, or the zero value.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 )
@@ -71,7 +72,7 @@ func (h history) listing(nights int) listing[result.CaseHistory] {
 		fields: []field[item]{
 			{"trend", 0, func(c item) string { return sparkline(h.caseRates(c), nights) }},
 			{"latest", 1, func(c item) string { return passedOf(latest(c).Counts) }},
-			{"approved", 3, func(c item) string { return orBlank(latest(c).ApprovedRate, wholePercent) }},
+			{"approved", 3, func(c item) string { return orBlank(latest(c).ApprovedRate, phrase.WholePercent) }},
 			{"fell since", 2, func(c item) string {
 				if alarm := lastAlarm(c); alarm != nil && c.Verdict == result.Decayed {
 					return cmp.Or(when(alarm.Throughout, "throughout"), h.nightName(alarm.Start))
@@ -90,7 +91,7 @@ func (h history) figures() []figure {
 	}
 	rate := h.Nights[last].PassRate
 	return []figure{
-		{"Latest pass rate", text.Percent(rate.Value), rateInterval(rate)},
+		{"Latest pass rate", phrase.Percent(rate.Value), rateInterval(rate)},
 		{"Nights", fmt.Sprint(len(h.Nights)), h.nightName(0) + " to " + h.nightName(last) + ", UTC"},
 	}
 }
@@ -129,6 +130,7 @@ func (h history) row(c result.CaseHistory, label string) row {
 		heldTo(last), errorsClause(last.Errors))
 	if alarm := lastAlarm(c); alarm != nil {
 		r.Sentence += " " + h.alarmSentence(c, *alarm)
+		r.Summary = h.alarmSentence(c, *alarm)
 		r.Notes = h.changesAround(c, *alarm)
 		r.Hint = when(c.Verdict == result.Decayed, strings.Join(r.Notes, " "))
 	}
@@ -139,11 +141,11 @@ func (h history) row(c result.CaseHistory, label string) row {
 func heldTo(n result.CaseNight) string {
 	switch {
 	case n.ApprovedRate != nil:
-		return ", against " + wholePercent(*n.ApprovedRate) + " when approved"
+		return ", against " + phrase.WholePercent(*n.ApprovedRate) + " when approved"
 	case n.MinPassRate == 0:
 		return ", with no gate"
 	}
-	return ", against a minimum of " + plainPercent(n.MinPassRate)
+	return ", against a minimum of " + phrase.PlainPercent(n.MinPassRate)
 }
 
 // changesAround lists what touched a case from the night before its fall began until it was shown.

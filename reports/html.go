@@ -48,12 +48,7 @@ func HTML(w io.Writer, result Result) error {
 			base64.StdEncoding.EncodeToString(hash[:]) + "'",
 	}
 	r := renderer{ids: map[string]bool{}}
-	if o := v.outline(); o.Against == nil {
-		document.Main = r.section(o, 1)
-	} else {
-		document.Main = r.section(o, 0.7)
-		document.Against = r.section(o.Against, 0.3)
-	}
+	document.Main = r.section(v.outline())
 	page := r.render("document", document)
 	if r.err != nil {
 		return r.err
@@ -66,7 +61,7 @@ type htmlDocument struct {
 	Version, Policy string
 	Style           template.CSS
 	Script          template.JS
-	Main, Against   *htmlSection
+	Main            *htmlSection
 }
 
 // An htmlSection shows one outline.
@@ -79,6 +74,7 @@ type htmlSection struct {
 	Scatter *scatterChart
 	// Order says how the cases are sorted.
 	Order   string
+	Moved   []movedView
 	Tables  []htmlGrid
 	Filters []tally
 	// Titles head the cases' cells, and Widths are their columns' in CSS.
@@ -149,8 +145,8 @@ type renderer struct {
 	ids map[string]bool
 }
 
-// section gives an outline its share of the report's bytes.
-func (r *renderer) section(o *outline, share float64) *htmlSection {
+// section fits an outline into the report's bytes.
+func (r *renderer) section(o *outline) *htmlSection {
 	s := &htmlSection{
 		outline: o, Order: "worst first", Titles: o.Columns,
 		Tables: mapped(o.Grids, newHTMLGrid), Filters: filtersOf(o.Rows),
@@ -159,8 +155,13 @@ func (r *renderer) section(o *outline, share float64) *htmlSection {
 		o.charts(s)
 	}
 	s.Widths = s.widths()
-	room := r.addRows(s, int(share*htmlRowBytes))
-	room = max(0, room) + int(share*htmlDetailBytes)
+	room := r.addRows(s, htmlRowBytes)
+	ids := map[string]string{}
+	for i, c := range s.Cases {
+		ids[o.Rows[i].Label] = c.ID
+	}
+	s.Moved = o.Measures.movedViews(ids)
+	room = max(0, room) + htmlDetailBytes
 	for i := range s.Cases {
 		rw := o.Rows[i]
 		detail := r.render("detail", newCaseView(rw, s.Cases[i].ID, o.Warnings.messages(rw.Suite, rw.Name)))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/driftstat/driftstat/internal/detail"
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
@@ -38,6 +39,7 @@ type caseView struct {
 	Scored    []scoredView
 	Distant   []diffView
 	Histogram *histogramChart
+	Spreads   []*spreadChart
 	Facts     []figure
 }
 
@@ -78,16 +80,19 @@ func (v *caseView) expectApproved(label string, a *result.Approved) {
 	}
 }
 
-func openResult(v *caseView, c result.CaseResult) {
+func (e evaluation) open(v *caseView, c result.CaseResult) {
 	d := orZero(c.Detail)
 	v.expectApproved("Said when approved", c.Approved)
 	v.Sides = []sideView{newSideView(c.Failures, d, orZero(c.Approved).Typical)}
 	v.Distant = diffs(d)
-	v.Facts = similarityFacts(c.Similarity)
-	if t := c.Trajectory; t != nil {
-		v.Facts = append(v.Facts, figure{Label: "Mean steps", Value: number("%.1f", t.MeanSteps)})
+	v.Facts = e.measures.facts(c.Measures)
+	if threshold := thresholdOf(c.Similarity); threshold != "" {
+		v.Facts = append(v.Facts, figure{"similarity threshold", threshold, thresholdOrigins[c.Similarity.Source]})
 	}
-	v.Facts = append(v.Facts, spendFacts("", d)...)
+	if c.Latency != nil {
+		v.Facts = append(v.Facts, figure{"slowest 5%", phrase.Duration(c.Latency.P95), "or longer"})
+	}
+	v.Spreads = e.measures.caseCharts(c.Measures)
 	v.Histogram = overCalibration("this run", d)
 }
 
@@ -187,11 +192,11 @@ func similarityFacts(s *result.Similarity) []figure {
 func spendFacts(whose string, d result.Detail) (facts []figure) {
 	samples := d.Latencies.Bins.Total()
 	if samples > 0 {
-		slow := fmt.Sprint("median; p95 ", duration(d.Latencies.Percentile(95)))
-		facts = append(facts, figure{"Latency" + whose, duration(d.Latencies.Percentile(50)), slow})
+		slow := fmt.Sprint("median; p95 ", phrase.Duration(d.Latencies.Percentile(95)))
+		facts = append(facts, figure{"Latency" + whose, phrase.Duration(d.Latencies.Percentile(50)), slow})
 	}
 	if d.CostUSD != nil {
-		facts = append(facts, figure{"Cost" + whose, dollars(*d.CostUSD), "for " + text.Count(samples, "sample")})
+		facts = append(facts, figure{"Cost" + whose, phrase.Dollars(*d.CostUSD), "for " + text.Count(samples, "sample")})
 	}
 	return facts
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 )
@@ -44,7 +45,7 @@ func (r ranking) scatter() *scatterChart {
 		s := r.standing(m)
 		p := scatterPoint{
 			Name: shorten(m.Name, 24) + when(s.Tone == good, " (chosen)"), Tone: s.Tone,
-			Title: fmt.Sprintf("%s: %s at %s", m.Name, text.Percent(m.PassRate.Value), dollars(*m.CostPer1000USD)),
+			Title: fmt.Sprintf("%s: %s at %s", m.Name, phrase.Percent(m.PassRate.Value), phrase.Dollars(*m.CostPer1000USD)),
 			X:     costs.place(scale(*m.CostPer1000USD)),
 			Y:     height(m.PassRate.Value), Top: height(m.PassRate.High), Bottom: height(m.PassRate.Low),
 		}
@@ -76,7 +77,7 @@ func costAxis(costs []float64) (a *axis, scale func(float64) float64) {
 		// Each of the four steps multiplies by a whole power of 10, or by its square root.
 		low := math.Floor(math.Log10(least))
 		step := math.Ceil((math.Log10(most)-low)/2) / 2
-		a = newAxis(low, low+4*step, func(x float64) string { return dollars(roundTo(math.Pow(10, x), 2)) })
+		a = newAxis(low, low+4*step, func(x float64) string { return phrase.Dollars(roundTo(math.Pow(10, x), 2)) })
 		a.Estimate = "cost of 1,000 samples, on a log scale"
 		return a, math.Log10
 	}
@@ -85,7 +86,7 @@ func costAxis(costs []float64) (a *axis, scale func(float64) float64) {
 		unit := math.Pow(10, math.Floor(math.Log10(most/4)))
 		step = unit * math.Ceil(most/4/unit)
 	}
-	a = newAxis(0, 4*step, dollars)
+	a = newAxis(0, 4*step, phrase.Dollars)
 	a.Estimate = "cost of 1,000 samples"
 	return a, func(cost float64) float64 { return cost }
 }

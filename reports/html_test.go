@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/detail"
+	"github.com/driftstat/driftstat/internal/testenv"
 	"github.com/driftstat/driftstat/result"
 )
 
@@ -30,15 +31,15 @@ func TestHTMLExplainsAFailedCase(t *testing.T) {
 		"40 failed <code>contains", "30 ×", "You have 14 days to return an order.", "1 other wording", "your order!",
 		"10 ×", "Sorry, I cannot help with that.", "A passing output", goodOutput,
 		"Beside the golden", "You have <del>30</del> days to return an order.", "You have <ins>14</ins> days",
-		`class="back"`, `class="front"`, "this run (50)", "calibration (59)", "threshold 0.", "Latency", "$0.050")
+		`class="back"`, `class="front"`, "this run (50)", "calibration (59)", "threshold 0.", "slowest 5%")
 	inOrder(t, caseHTML(t, all["eval"], "down"), "ERROR", "First error", `the &lt;server&gt; is down\x1b[31m`)
 	inOrder(t, caseHTML(t, all["compare"], "refunds"),
 		"REGRESSED", `<line class="limit" x1="50%"`, `<circle cx="10%"`, "50/50", "10/50", "-80.0")
 	inOrder(t, caseHTML(t, all["calibrate"], "refunds"), "With 95% confidence", "Golden", goodOutput, "good samples (59)")
 	inOrder(t, caseHTML(t, all["history"], "refunds"), "DECAYED", "probably began on 2026-01-31 was shown on 2026-02-03",
 		`<rect class="episode" x="75" width="25"`, ">M</text>")
-	inOrder(t, render(t, HTML, all["against"]),
-		"<h1>", "Against an earlier run", "REGRESSED", "Shift in meaning", "more alike", goodOutput)
+	inOrder(t, render(t, HTML, all["compare"]),
+		"<h1>", "REGRESSED", "Shift in meaning", "more alike", goodOutput)
 	for name, outcome := range all {
 		if found := regexp.MustCompile(`NaN|ZgotmplZ|%!|<nil>`).FindString(render(t, HTML, outcome)); found != "" {
 			t.Errorf("the report of %s holds %s", name, found)
@@ -101,6 +102,7 @@ func TestModelsArePlottedByCostAndQuality(t *testing.T) {
 }
 
 func TestHTMLStaysUnderFiveMegabytes(t *testing.T) {
+	testenv.OnlyInCI(t, "renders reports of up to 20,000 cases")
 	names := make([]string, 1000)
 	for i := range names {
 		names[i] = fmt.Sprint("case-", i)

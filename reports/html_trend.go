@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftstat/driftstat/internal/text"
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
 )
@@ -86,7 +86,7 @@ func (h history) open(v *caseView, c result.CaseHistory) {
 			continue
 		}
 		v.Nights = append(v.Nights, nightView{
-			Name: h.nightName(n.Night), Passed: passedOf(n.Counts), Rate: text.Percent(n.PassRate.Value),
+			Name: h.nightName(n.Night), Passed: passedOf(n.Counts), Rate: phrase.Percent(n.PassRate.Value),
 			Note: joined("; ", note, when(n.Repeat, "repeats earlier samples")), Status: statusOf(n.Verdict),
 		})
 	}
@@ -164,7 +164,7 @@ func (h history) label(c *trendChart, points []trendPoint, nights *axis, mostNam
 		name := h.nightName(p.night) + ": "
 		if len(points) <= mostNamed {
 			s := nights.stretch(p.night, p.night+1)
-			s.Text = name + joined("; ", text.Percent(p.rate.Value), markText(p.marks))
+			s.Text = name + joined("; ", phrase.Percent(p.rate.Value), markText(p.marks))
 			c.Points = append(c.Points, s)
 		}
 		if len(p.marks) > 0 {

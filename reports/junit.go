@@ -61,17 +61,10 @@ func junitSuites(o *outline, ok bool) (suites []junit.Suite) {
 // junitVerdict is the test of the result as a whole. explained says that the
 // cases carry its failure, which should not be counted twice.
 func junitVerdict(o *outline, ok, explained bool) junit.Case {
-	details := slices.Clone(o.Findings)
-	if against := o.Against; against != nil {
-		details = append(details, fmt.Sprintf("Against an earlier run: %s. %s", against.Status().Word, against.Reason))
-		for _, r := range where(against.Rows, func(r row) bool { return r.Status.needsAction() }) {
-			details = append(details, r.Label+": "+r.Sentence)
-		}
-	}
+	details := o.allFindings()
 	lines := append([]string{o.Reason}, details...)
-	for _, f := range o.Figures {
-		lines = append(lines, f.Label+": "+f.Value+when(f.Note != "", " ("+f.Note+")"))
-	}
+	lines = append(lines, mapped(o.Figures, figure.String)...)
+	lines = append(lines, mapped(o.Measures.All, o.Measures.inBrief)...)
 	lines = append(lines, o.Warnings.general()...)
 	c := junit.Case{Name: "verdict", Output: strings.Join(lines, "\n")}
 	problem := &junit.Problem{Message: o.Reason, Details: strings.Join(details, "\n")}

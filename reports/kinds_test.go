@@ -46,7 +46,7 @@ func TestBadThresholdsAreFlaggedAndFirst(t *testing.T) {
 	inOrder(t, render(t, tableWith(TableOptions{}), r),
 		"lax", "blunt", "typed 0.050", "harsh", "too high", "typed 0.990", "refunds")
 	says(t, r, wordFormats, "The suite's threshold of 0.990 is in force")
-	equal(t, rowOf(t, r, "harsh", "status threshold_in_force"), "too high,0.99")
+	equal(t, rowOf(t, r, "harsh", "verdict threshold_in_force"), "too_high,0.99")
 }
 
 func TestARateThatWasAlwaysLowIsNoFall(t *testing.T) {

@@ -29,12 +29,8 @@ func Markdown(w io.Writer, result Result) error {
 	if err != nil {
 		return err
 	}
-	o := v.outline()
 	var m markdown
-	m.outline("##", "driftstat "+o.Command, o)
-	if o.Against != nil {
-		m.outline("###", "Against an earlier run", o.Against)
-	}
+	m.outline(v.outline())
 	_, err = io.WriteString(w, withoutLogCommands(strings.TrimSuffix(m.String(), "\n")))
 	return err
 }
@@ -45,8 +41,8 @@ func (m *markdown) line(format string, args ...any) { fmt.Fprintf(&m.Builder, fo
 
 func (m *markdown) paragraph(format string, args ...any) { m.line(format+"\n", args...) }
 
-func (m *markdown) outline(level, title string, o *outline) {
-	m.paragraph("%s %s: %s", level, prose(title), strings.ToUpper(o.Status().Word))
+func (m *markdown) outline(o *outline) {
+	m.paragraph("## driftstat %s: %s", o.Command, strings.ToUpper(o.Status().Word))
 	m.paragraph("%s", joined(" ", "**"+prose(o.Reason)+"**", prose(o.Advice)))
 	run := mapped(o.Run, func(f fact) string { return f.Label + " " + code(text.Clip(f.Value, markdownText)) })
 	if o.Subject != "" {
@@ -58,7 +54,7 @@ func (m *markdown) outline(level, title string, o *outline) {
 	for _, f := range first(o.Figures, markdownListed) {
 		m.line("- %s: **%s**%s", prose(f.Label), prose(f.Value), when(f.Note != "", " ("+prose(f.Note)+")"))
 	}
-	for _, finding := range first(o.Findings, markdownListed) {
+	for _, finding := range first(o.allFindings(), markdownListed) {
 		m.line("- %s", prose(finding))
 	}
 	m.line("")

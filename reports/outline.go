@@ -9,7 +9,7 @@ import (
 )
 
 // An outline is what a result of any kind has to say, in plain text. The
-// Markdown, JUnit and HTML forms are all made from it.
+// Markdown, JUnit, HTML and chat forms are all made from it.
 type outline struct {
 	Command, Subject string
 	Verdict          result.Verdict
@@ -21,6 +21,7 @@ type outline struct {
 	// Findings are sentences about a whole suite, which no one case shows.
 	Findings []string
 	Figures  []figure
+	Measures measureSet
 	// Grids are tables of other things than cases, such as models.
 	Grids []grid
 	// Columns name each row's cells.
@@ -35,8 +36,6 @@ type outline struct {
 	Shifted []result.CaseShift
 	// Changes are a history's marks, the latest first.
 	Changes []string
-	// Against is the comparison with an earlier run, if there is one.
-	Against *outline
 	// charts adds what only the HTML report draws of the whole result. It may be nil.
 	charts func(*htmlSection)
 }
@@ -46,6 +45,13 @@ func (o *outline) Status() status { return statusOf(o.Verdict) }
 
 // A figure is one headline number, such as "Pass rate", "93.0%", "90% interval 91.2 to 94.6".
 type figure struct{ Label, Value, Note string }
+
+func (f figure) String() string {
+	return f.Label + ": " + f.Value + when(f.Note != "", " ("+f.Note+")")
+}
+
+// allFindings starts with the measures that have moved, for a format that has no place of its own for them.
+func (o *outline) allFindings() []string { return append(o.Measures.sentences(), o.Findings...) }
 
 // A row is one case.
 type row struct {
@@ -65,6 +71,8 @@ type row struct {
 	// Sentence gives its figures in words, and Notes add to that.
 	Sentence string
 	Notes    []string
+	// Summary, unless "", says more of it than Sentence does, in about as few words.
+	Summary string
 	// Hint says in a few words what is wrong.
 	Hint string
 	// Command approves the case as it is now, and Purpose says when to run it.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
@@ -61,7 +62,7 @@ func (r ranking) standing(m result.Model) status {
 func sideListing(change ...field[result.Model]) listing[result.Model] {
 	type item = result.Model
 	fields := []field[item]{
-		{"pass rate", 0, func(m item) string { return text.Percent(m.PassRate.Value) }},
+		{"pass rate", 0, func(m item) string { return phrase.Percent(m.PassRate.Value) }},
 		{"90% interval", 2, func(m item) string { return interval("%.1f", m.PassRate, 100) }},
 	}
 	fields = append(fields, change...)
@@ -69,9 +70,9 @@ func sideListing(change ...field[result.Model]) listing[result.Model] {
 		{"errors", 3, func(m item) string { return blankIfZero(m.Errors) }},
 		{"retries", 7, func(m item) string { return blankIfZero(m.Retries) }},
 		{"similarity", 6, func(m item) string { return orBlank(m.Similarity, threeDecimals) }},
-		{"$/1,000", 0, func(m item) string { return orBlank(m.CostPer1000USD, dollars) }},
-		{"median", 3, func(m item) string { return when(m.Latency != nil, duration(orZero(m.Latency).P50)) }},
-		{"p95", 4, func(m item) string { return when(m.Latency != nil, duration(orZero(m.Latency).P95)) }},
+		{"$/1,000", 0, func(m item) string { return orBlank(m.CostPer1000USD, phrase.Dollars) }},
+		{"median", 3, func(m item) string { return when(m.Latency != nil, phrase.Duration(orZero(m.Latency).P50)) }},
+		{"p95", 4, func(m item) string { return when(m.Latency != nil, phrase.Duration(orZero(m.Latency).P95)) }},
 	}...)
 	return listing[item]{noun: "model", label: modelName, fields: fields}
 }
@@ -86,7 +87,7 @@ func (r ranking) modelListing() listing[result.Model] {
 	}
 	l := sideListing(
 		field[item]{"vs best", 1, func(m item) string {
-			return when(m.Difference != nil, number("%+.1f", 100*orZero(m.Difference).Value))
+			return when(m.Difference != nil, phrase.Number("%+.1f", 100*orZero(m.Difference).Value))
 		}},
 		field[item]{intervalName(level), 5, func(m item) string {
 			return when(m.Difference != nil, interval("%+.1f", orZero(m.Difference), 100))
@@ -176,8 +177,8 @@ func (r ranking) outline() *outline {
 func (r ranking) choiceFigures() (figures []figure) {
 	add := func(title, name string) {
 		for _, m := range where(r.Models, func(m result.Model) bool { return m.Name == name }) {
-			cost := when(m.CostPer1000USD != nil, orBlank(m.CostPer1000USD, dollars)+" for 1,000")
-			figures = append(figures, figure{title, text.Percent(m.PassRate.Value), joined(", ", m.Name, cost)})
+			cost := when(m.CostPer1000USD != nil, orBlank(m.CostPer1000USD, phrase.Dollars)+" for 1,000")
+			figures = append(figures, figure{title, phrase.Percent(m.PassRate.Value), joined(", ", m.Name, cost)})
 		}
 	}
 	if r.Chosen != nil {
@@ -195,12 +196,12 @@ func (r ranking) modelRow(m result.Model) row {
 		out.Verdict = result.Error
 	}
 	out.Sentence = fmt.Sprintf("%s: %s passed (%s) over %s, %s.", out.Status.Word,
-		text.Percent(m.PassRate.Value), rateInterval(m.PassRate), text.Count(m.Samples, "sample"), faults(m.Summary))
+		phrase.Percent(m.PassRate.Value), rateInterval(m.PassRate), text.Count(m.Samples, "sample"), faults(m.Summary))
 	if d := m.Difference; d != nil {
 		out.Notes = append(out.Notes, fmt.Sprintf("%+.1f points from the best (%s).", 100*d.Value, pointsInterval(*d)))
 	}
 	if m.CostPer1000USD != nil {
-		out.Notes = append(out.Notes, "1,000 samples cost "+dollars(*m.CostPer1000USD)+".")
+		out.Notes = append(out.Notes, "1,000 samples cost "+phrase.Dollars(*m.CostPer1000USD)+".")
 	}
 	return out
 }

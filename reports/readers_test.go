@@ -105,7 +105,7 @@ func testHistogramEdge(t *testing.T, b *tab, all map[string]Result) {
 
 func testRunAndAdvice(t *testing.T, b *tab, all map[string]Result) {
 	b.atBothWidths("red night", all["red night"], func() {
-		inOrder(t, b.value("document.body.innerText"), "Mend the failing cases", "started", " UTC", "suite.yaml",
+		inOrder(t, b.value("document.body.innerText"), "Fix the failing cases", "started", " UTC", "suite.yaml",
 			"served model", "medium-02", "log", "night.jsonl")
 	})
 	b.open("amber", render(t, HTML, script{"wobbly": badNight["wobbly"]}.eval(t, t.TempDir())))

@@ -3,6 +3,7 @@ package reports
 import (
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 )
@@ -14,6 +15,8 @@ const (
 
 // A fact is one thing that tells a run from others, such as "commit" and its hash.
 type fact struct{ Label, Value string }
+
+func (f fact) String() string { return f.Label + " " + f.Value }
 
 // runFacts says when a run was made, of what, and where it is kept. It leaves out what is unknown.
 func runFacts(run result.Run, log string) []fact {
@@ -48,9 +51,9 @@ func (p *page) run(facts []fact) {
 		if f.Label == logLabel {
 			log = "Log: " + f.Value
 		} else {
-			parts = append(parts, f.Label+" "+f.Value)
+			parts = append(parts, f.String())
 		}
 	}
-	p.sayAny(capitalised(strings.Join(parts, "; ")))
+	p.sayAny(phrase.Capitalised(strings.Join(parts, "; ")))
 	p.sayAny(log)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
@@ -16,7 +17,7 @@ func spendFigures(s result.Spend) (figures []figure) {
 		figures = append(figures, figure{"Calls", fmt.Sprint(s.Calls), saved})
 		switch {
 		case s.CostUSD != nil:
-			figures = append(figures, figure{"Cost", dollars(*s.CostUSD), tokens(s.Tokens)})
+			figures = append(figures, figure{"Cost", phrase.Dollars(*s.CostUSD), tokens(s.Tokens)})
 		case s.Tokens != nil:
 			figures = append(figures, figure{Label: "Tokens", Value: fmt.Sprint(s.Tokens.Total())})
 		}
@@ -25,7 +26,7 @@ func spendFigures(s result.Spend) (figures []figure) {
 		calls := text.Count(service.Calls, "call")
 		f := figure{service.name, calls, joined(", ", tokens(service.Tokens), "price unknown")}
 		if service.CostUSD != nil {
-			f = figure{service.name, dollars(*service.CostUSD), joined(", ", calls, tokens(service.Tokens))}
+			f = figure{service.name, phrase.Dollars(*service.CostUSD), joined(", ", calls, tokens(service.Tokens))}
 		}
 		figures = append(figures, f)
 	}
@@ -56,10 +57,10 @@ func spendSentence(s result.Spend) string {
 	if s.Calls > 0 {
 		saved := when(s.CallsSaved > 0, fmt.Sprintf(" (%d saved by early stopping)", s.CallsSaved))
 		calls := text.Count(s.Calls, "call") + saved
-		sentences = append(sentences, joined(", ", calls, tokens(s.Tokens), orBlank(s.CostUSD, dollars))+".")
+		sentences = append(sentences, joined(", ", calls, tokens(s.Tokens), orBlank(s.CostUSD, phrase.Dollars))+".")
 	}
 	for _, service := range services(s) {
-		cost := cmp.Or(orBlank(service.CostUSD, dollars), "price unknown")
+		cost := cmp.Or(orBlank(service.CostUSD, phrase.Dollars), "price unknown")
 		took := joined(", ", text.Count(service.Calls, "call"), tokens(service.Tokens), cost)
 		sentences = append(sentences, service.name+": "+took+".")
 	}

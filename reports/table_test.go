@@ -13,7 +13,6 @@ func TestTablesPutTheWorstFirstAndTheVerdictLast(t *testing.T) {
 		"down", "ERROR", "wobbly", "inconclusive", "steady", "pass", "refunds: 40 of 50 samples failed", "You have 14 days", "\nFAIL: 3 of 6 cases failed")
 	inOrder(t, render(t, table, all["compare"]), hostileName, "-100.0", "refunds", "-80.0", "steady", "+0.0",
 		"have shifted", "more alike", `baseline: "You have 30 days`, `candidate: "=1+1`, "\nERROR: ")
-	inOrder(t, render(t, table, all["against"]), "steady", "Against ", "REGRESSED", "refunds", "-80.0", "\nFAIL: ")
 	inOrder(t, render(t, table, all["history"]), "refunds", "DECAYED", "▄", "2026-01-31", "down", "·",
 		"refunds: A fall that probably began on 2026-01-31", "2026-01-31: the served model was a", "\nDECAYED: ")
 }

@@ -20,6 +20,8 @@ import (
 var formats = map[string]func(io.Writer, Result) error{
 	"table": tableWith(TableOptions{}), "full table": tableWith(TableOptions{Width: 40, All: true}),
 	"CSV": CSV, "JSON": JSON, "Markdown": Markdown, "JUnit": JUnit, "HTML": HTML,
+	"Slack": func(w io.Writer, r Result) error { return Slack(w, r, "") },
+	"Teams": func(w io.Writer, r Result) error { return Teams(w, r, "") },
 }
 
 func TestNoFormatHoldsAControlCodeOrALogCommand(t *testing.T) {
@@ -31,7 +33,7 @@ func TestNoFormatHoldsAControlCodeOrALogCommand(t *testing.T) {
 			if found := control.FindString(out); found != "" {
 				t.Errorf("the %s of %s holds %q", format, name, found)
 			}
-			if found := command.FindString(out); found != "" && format != "JUnit" && format != "HTML" {
+			if found := command.FindString(out); found != "" && !slices.Contains([]string{"JUnit", "HTML", "Slack", "Teams"}, format) {
 				t.Errorf("the %s of %s holds %q", format, name, found)
 			}
 			if name == "eval" && !strings.Contains(out, "window.owned") {
@@ -91,6 +93,9 @@ func TestEveryCSVColumnIsInTheManual(t *testing.T) {
 	page := string(must(os.ReadFile(filepath.Join(testenv.Root(), "docs", "reports.md"))))
 	for name, outcome := range everyResult(t) {
 		for column := range csvRecords(t, outcome)[0] {
+			if name, isMean := strings.CutSuffix(strings.Replace(column, "_approved", "_mean", 1), "_mean"); isMean {
+				column = name
+			}
 			if !strings.Contains(page, "`"+column+"`") {
 				t.Errorf("%s, of %s, is not listed", column, name)
 			}
@@ -143,9 +148,8 @@ func csvRecords(t *testing.T, outcome Result) (records []map[string]string) {
 func TestCSVHoldsPlainNumbersAndLeavesTheUnknownEmpty(t *testing.T) {
 	all := results(t)
 	for _, test := range []struct{ outcome, name, columns, want string }{
-		{"eval", "refunds", "verdict samples passes pass_rate against_verdict", "fail,50,10,0.2,"},
+		{"eval", "refunds", "verdict samples passes pass_rate", "fail,50,10,0.2"},
 		{"eval", "down", "verdict samples pass_rate low similarity_mean latency_p50_ms warnings", "error,0,,,,,errors"},
-		{"against", "refunds", "against_verdict against_difference", "regressed,-0.8"},
 		{"compare", "refunds", "verdict difference shift_p_value", "regressed,-0.8,"},
 		{"compare", "'" + hostileName, "shift_p_value shift", "0.002,the answers have become more alike"},
 		{"calibrate", "refunds", "verdict good epsilon", "pass,59,0.05"},

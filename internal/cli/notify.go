@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftstat/driftstat/internal/cli/notify"
 	"github.com/driftstat/driftstat/reports"
+	"github.com/driftstat/driftstat/result"
 )
 
 // notices holds what a command tells others of its result, beside writing it.
@@ -41,30 +42,32 @@ func (n *notices) load() (err error) {
 	return err
 }
 
-func (a *app) announce(n *notices, result reports.Result) {
-	if err := appendStepSummary(result); err != nil {
+func (a *app) announce(n *notices, outcome reports.Result) {
+	if err := appendStepSummary(outcome); err != nil {
 		a.note("warning: cannot add to GITHUB_STEP_SUMMARY: %v", err)
 	}
+	// A run that has changed exits 0, so the notice is how anyone learns of it.
+	quiet := outcome.OK() && endingOf(outcome).verdict != result.Changed
 	switch ctx := n.cmd.Context(); {
 	case ctx.Err() != nil: // whoever interrupted the run knows of it
 	case n.forced && !n.config.HasWebhook():
 		a.note("warning: --notify has nowhere to send to; "+
 			"set SLACK_WEBHOOK_URL or TEAMS_WEBHOOK_URL, or add notify to %s", notify.File)
-	case n.forced || n.config.HasWebhook() && n.config.Wants(result.OK()):
-		for _, err := range n.config.Send(ctx, result) {
+	case n.forced || n.config.HasWebhook() && n.config.Wants(quiet):
+		for _, err := range n.config.Send(ctx, outcome) {
 			a.note("warning: %v", err)
 		}
 	}
 }
 
 // appendStepSummary shows the result on the job's page, in GitHub Actions.
-func appendStepSummary(result reports.Result) error {
+func appendStepSummary(outcome reports.Result) error {
 	path := os.Getenv("GITHUB_STEP_SUMMARY")
 	if path == "" {
 		return nil
 	}
 	summary := bytes.NewBufferString("\n")
-	if err := reports.Markdown(summary, result); err != nil {
+	if err := reports.Markdown(summary, outcome); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)

@@ -96,7 +96,7 @@ func parse(path string, data []byte) (c Config, err error) {
 // HasWebhook reports whether there is anywhere to send to.
 func (c Config) HasWebhook() bool { return c.Slack != "" || c.Teams != "" }
 
-// Wants reports whether a result that is or is not OK should be sent unasked.
+// Wants reports whether a result should be sent unasked. ok is false for one that someone should look at.
 func (c Config) Wants(ok bool) bool {
 	on := cmp.Or(c.on, onFailure)
 	return on == onAlways || on == onFailure && !ok || on == onSuccess && ok

@@ -10,12 +10,14 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 	"unicode/utf16"
 
+	"github.com/driftstat/driftstat/reports"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
 )
@@ -84,7 +86,7 @@ func readTeams(body []byte) (string, error) {
 }
 
 // send delivers a result to a stand-in for each service, and returns what they show.
-func send(t *testing.T, result Result) (slack, teams string) {
+func send(t *testing.T, result reports.Result) (slack, teams string) {
 	t.Helper()
 	standIn := func(read func([]byte) (string, error), status int, shown *string) string {
 		return serve(t, func(w http.ResponseWriter, r *http.Request) {
@@ -120,6 +122,8 @@ func inJob(t *testing.T, id string) {
 func failedNight(cases int, s string) *result.Result {
 	r := &result.Result{Command: "eval", Verdict: result.Fail, Reason: s, Suites: []result.SuiteResult{{Name: s}}}
 	r.Log = s
+	moved := result.Measure{Name: s, Verdict: result.Fail, Approved: new(1.0), Cases: []result.MovedCase{{Name: s}}}
+	r.Measures = slices.Repeat([]result.Measure{moved}, 9)
 	r.Warnings = []result.Warning{{Code: "skipped", Case: s}}
 	for i := range cases {
 		count := stats.Count{Passes: cases - i, N: 2 * cases}
@@ -131,71 +135,14 @@ func failedNight(cases int, s string) *result.Result {
 	return r
 }
 
-func TestEachKindOfResultIsTold(t *testing.T) {
+func TestBothServicesAreToldTheWorstCasesAndTheJob(t *testing.T) {
 	inJob(t, "42")
-	counts := result.Counts{Samples: 50, Passes: 20}
-	comparison := &result.Comparison{Verdict: result.Regressed, Reason: "It fell.", Cases: []result.CaseComparison{
-		{Name: "refunds", Verdict: result.Regressed, Baseline: result.Counts{Samples: 50, Passes: 50}, Candidate: counts},
-	}}
-	for want, result := range map[string]Result{
-		`eval: FAIL.*1 of 20 passed: 5.0% \(90% interval 0.3 to 21.6\).*19 × plain\nplain.*5 of 20 passed.*and 5 more`: failedNight(10, "plain"),
-		`compare: REGRESSED.*It fell.*refunds.*50/50 → 20/50`:                                                          comparison,
-		`eval: FAIL.*refunds.*50/50 → 20/50`:                                                                           &result.Result{Verdict: result.Fail, Against: comparison},
-		`run: ERROR.*3 errors.*HTTP 401`:                                                                               &result.Result{Command: "run", Verdict: result.Error, Cases: []result.CaseResult{{Verdict: result.Error, Errors: 3, Error: "HTTP 401"}}},
-		`calibrate: PASS.*Calibrated`:                                                                                  &result.Calibration{Verdict: result.Pass, Reason: "Calibrated 2 cases."},
-		`history: DECAYED.*20 of 50 passed since about 2026-03-01`: &result.History{
-			Verdict: result.Decayed, Nights: []result.Night{{Started: time.Date(2026, 3, 1, 2, 0, 0, 0, time.UTC)}},
-			Cases: []result.CaseHistory{{Verdict: result.Decayed, Alarms: []result.Alarm{{Counts: counts}}}},
-		},
-	} {
-		slack, teams := send(t, result)
-		for _, shown := range []string{slack, teams} {
-			if !regexp.MustCompile(`(?s)driftstat ` + want + `.*https://ci.example/a/b/actions/runs/42`).MatchString(shown) {
-				t.Errorf("want %s in:\n%s", want, shown)
-			}
-		}
-	}
-}
-
-func TestApprovalsRankingsAndTheRunAreTold(t *testing.T) {
-	inJob(t, "")
-	night := &result.Result{
-		Verdict: result.Fail, Log: "a.jsonl",
-		Run: result.Run{
-			Started: time.Date(2026, 3, 3, 2, 0, 0, 0, time.UTC), ServedModels: []string{"m-2"},
-			Commit: "abc123", Filter: "^r",
-		},
-		Spend:    result.Spend{Judge: &result.ServiceSpend{CostUSD: new(0.5)}},
-		Warnings: []result.Warning{{Code: "skipped", Case: "later"}},
-		Cases: []result.CaseResult{
-			{Name: "new", Verdict: result.Fail, Change: result.NewlyFailing, Reason: "61% tonight", Retries: 3},
-			{Name: "old", Verdict: result.Clear, Change: result.StillWeak, Passes: 2, Samples: 9},
-			{Name: "mended", Verdict: result.Clear, Change: result.Fixed},
-			{Name: "free", Verdict: result.Pass, Gate: result.NoGate, Samples: 50},
-		},
-	}
-	ranking := &result.Ranking{Verdict: result.Ranked, Chosen: new("small"), Models: []result.Model{
-		{Name: "large", Standing: result.WithinMargin}, {Name: "small", CostPer1000USD: new(0.25)},
-	}}
-	approval := &result.Approval{Verdict: result.Fail, Cases: []result.ApprovedCase{
-		{Name: "low", Verdict: result.Pass, Weak: true, Passes: 3, Samples: 6},
-		{Name: "rude", Verdict: result.Fail, Action: result.Refused, Reason: "it broke a require"},
-	}}
-	for _, test := range []struct {
-		result Result
-		want   string
-	}{
-		{night, `newly failing: 61% tonight, 3 retried calls.*Still weak \(1\): old 2/9.*Fixed \(1\): mended`},
-		{night, `Not gated \(1\): free 0/50.*Skipped \(1\): later.*Judge: \$0.5`},
-		{night, `2026-03-03 02:00 UTC.*m-2.*abc123.*--filter \^r.*a.jsonl`},
-		{ranking, `compare: RANKED.*small.*chosen.*\$0.25 for 1,000.*large.*within margin`},
-		{approval, `approve: FAIL.*rude.*refused: it broke a require.*low.*below its minimum: 3 of 6`},
-	} {
-		slack, teams := send(t, test.result)
-		for _, shown := range []string{slack, teams} {
-			if !regexp.MustCompile(`(?s)` + test.want).MatchString(shown) {
-				t.Errorf("want %s in:\n%s", test.want, shown)
-			}
+	want := regexp.MustCompile(`(?s)driftstat eval: FAIL.*1 of 20 samples passed: 5.0% \(90% interval 0.3 to 21.6\)` +
+		`.*19 × plain\nplain.*5 of 20 samples passed.*and 5 more.*https://ci.example/a/b/actions/runs/42`)
+	slack, teams := send(t, failedNight(10, "plain"))
+	for _, shown := range []string{slack, teams} {
+		if !want.MatchString(shown) {
+			t.Error(shown)
 		}
 	}
 }

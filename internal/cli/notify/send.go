@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +15,7 @@ import (
 	"github.com/driftstat/driftstat/internal/call/httpcall"
 	"github.com/driftstat/driftstat/internal/call/secret"
 	"github.com/driftstat/driftstat/internal/text"
+	"github.com/driftstat/driftstat/reports"
 )
 
 const (
@@ -31,16 +31,20 @@ var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) er
 
 // Send tells each service of the result, and returns a fault for each that
 // it could not. No fault holds a webhook's path or query.
-func (c Config) Send(ctx context.Context, result Result) (faults []error) {
-	m := messageOf(result)
+func (c Config) Send(ctx context.Context, result reports.Result) (faults []error) {
 	for _, service := range []struct {
 		name, webhook string
-		payload       object
-	}{{"Slack", c.Slack, m.slack()}, {"Teams", c.Teams, m.teams()}} {
+		render        func(io.Writer, reports.Result, string) error
+	}{{"Slack", c.Slack, reports.Slack}, {"Teams", c.Teams, reports.Teams}} {
 		if service.webhook == "" {
 			continue
 		}
-		if err := deliver(ctx, service.webhook, service.payload); err != nil {
+		var body bytes.Buffer
+		err := service.render(&body, result, jobLink())
+		if err == nil {
+			err = deliver(ctx, service.webhook, body.Bytes())
+		}
+		if err != nil {
 			cause := text.Clip(strings.Join(strings.Fields(secretsOf(service.webhook).Text(err.Error())), " "), 300)
 			faults = append(faults, fmt.Errorf("%s was not notified: %s; check its webhook", service.name, cause))
 		}
@@ -61,13 +65,9 @@ func secretsOf(webhook string) *secret.Set {
 	return secrets
 }
 
-func deliver(ctx context.Context, webhook string, payload object) error {
+func deliver(ctx context.Context, webhook string, body []byte) error {
 	if err := httpcall.CheckURL(webhook); err != nil {
 		return fmt.Errorf("the address %w", err)
-	}
-	body, err := json.Marshal(payload)
-	if err != nil {
-		return err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer in %v", patience))
 	defer cancel()

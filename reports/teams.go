@@ -1,10 +1,20 @@
-package notify
+package reports
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"io"
+)
 
-// teams returns the message as an Adaptive Card, for a Workflows webhook. All
-// its text is in text runs, which Teams reads as neither Markdown nor a mention.
-func (m message) teams() object {
+// Teams writes the result as an Adaptive Card, for a Workflows webhook. link, unless "", leads to the CI job.
+func Teams(w io.Writer, result Result, link string) error {
+	return writeNotice(w, result, link, notice.teams)
+}
+
+var cardColors = map[tone]string{bad: "Attention", broken: "Attention", good: "Good"}
+
+// teams puts all text in text runs, which Teams reads as neither Markdown nor a mention.
+func (m notice) teams() object {
 	run := func(text string, style object) object {
 		style["type"] = "TextRun"
 		style["text"] = text
@@ -16,10 +26,13 @@ func (m message) teams() object {
 			body = append(body, object{"type": "RichTextBlock", "inlines": runs})
 		}
 	}
-	paragraph(run(m.title, object{"size": "Large", "weight": "Bolder", "color": m.color}))
+	paragraph(run(m.title, object{"size": "Large", "weight": "Bolder", "color": cmp.Or(cardColors[m.tone], "Warning")}))
 	paragraph(run(m.subject, object{"isSubtle": true}))
 	paragraph(run(m.reason, object{"weight": "Bolder"}))
 	paragraph(run(m.figures, object{}))
+	for _, finding := range m.findings {
+		paragraph(run(finding, object{}))
+	}
 	for _, c := range m.cases {
 		paragraph(run(c.name+" ", object{"weight": "Bolder"}), run(c.fact, object{}))
 		paragraph(run(c.example, object{"fontType": "Monospace", "size": "Small"}))

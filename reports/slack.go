@@ -1,18 +1,21 @@
-package notify
+package reports
 
 import (
 	"fmt"
+	"io"
 	"strings"
 )
 
-type object = map[string]any
+// Slack writes the result as a message for an incoming webhook, in Block Kit. link, unless "", leads to the CI job.
+func Slack(w io.Writer, result Result, link string) error {
+	return writeNotice(w, result, link, notice.slack)
+}
 
 // slackText escapes what Slack reads as a mention or a link. An invisible
 // space parts a bare @name, and a backtick cannot end a quotation.
 var slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200b", "`", "ˋ").Replace
 
-// slack returns the message in Block Kit, for an incoming webhook.
-func (m message) slack() object {
+func (m notice) slack() object {
 	section := func(format string, args ...any) object {
 		content := object{"type": "mrkdwn", "verbatim": true, "text": fmt.Sprintf(format, args...)}
 		return object{"type": "section", "text": content}
@@ -24,6 +27,9 @@ func (m message) slack() object {
 	blocks := []object{
 		{"type": "header", "text": object{"type": "plain_text", "text": m.title}},
 		section("%s%s\n%s", subject, slackText(m.reason), slackText(m.figures)),
+	}
+	for _, finding := range m.findings {
+		blocks = append(blocks, section("%s", slackText(finding)))
 	}
 	for _, c := range m.cases {
 		example := ""
