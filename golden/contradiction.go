@@ -48,6 +48,15 @@ func NewContradiction(texts []string, outputs []Scored, epsilon float64) *Contra
 	return c
 }
 
+// WithContradictionSlack raises a threshold that lies just above an observed score. Another
+// arithmetic moves a probability p by a few hundredths of p(1-p).
+func WithContradictionSlack(threshold float64) float64 {
+	if threshold == contradictionFloor || threshold == plainContradiction || threshold == contradictionCeiling {
+		return threshold
+	}
+	return threshold + 0.04*threshold*(1-threshold)
+}
+
 // Made reports whether the check was calibrated against these texts.
 func (c *Contradiction) Made(texts []string) bool {
 	return slices.Equal(c.TextHashes, hashGoldens(texts))

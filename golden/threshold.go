@@ -20,6 +20,10 @@ func Similarity(output []float32, goldens [][]float32) float64 {
 // in the sixth decimal, as processors round differently.
 func Accepts(similarity, threshold float64) bool { return similarity >= threshold-1.000001e-6 }
 
+// StoredSlack is taken off a calibrated threshold. Such a threshold is a similarity that was
+// observed, so good outputs sit exactly on it, and another arithmetic moves them by up to 0.0003.
+const StoredSlack = 0.001
+
 // BuiltIn returns the threshold for a task that has no other.
 func BuiltIn(task string) float64 {
 	if task == "extraction" {

@@ -81,7 +81,9 @@ type finding struct {
 	// got says what came; "" stands for the text that was looked at.
 	got       string
 	judgement string
-	clash     *Clash
+	// grade is a judge's number, where it was asked for one.
+	grade float64
+	clash *Clash
 }
 
 func unfit(format string, args ...any) finding {
@@ -125,7 +127,7 @@ func Compile(spec Spec, env Env) (Check, error) {
 		if spec.Plain && spec.Field == "" {
 			v.makePlain()
 		}
-		if k.readsJSON || spec.Field != "" {
+		if spec.has(readsJSON) || spec.Field != "" {
 			if problem := v.focus(field, spec.Strict); problem != "" {
 				return Outcome{Detail: wanted + ", got " + problem}, nil
 			}

@@ -21,11 +21,11 @@ import (
 )
 
 const (
-	// CommandTimeout bounds one run of a command that sets no timeout.
-	CommandTimeout = time.Minute
-	// MaxVariableLength is the most characters in a variable that a command
+	// commandTimeout bounds one run of a command that sets no timeout.
+	commandTimeout = time.Minute
+	// maxVariableLength is the most characters in a variable that a command
 	// is given, as systems refuse to start a program with a much longer one.
-	MaxVariableLength = 16000
+	maxVariableLength = 16000
 
 	// longestDetail bounds what is kept of a program's or a judge's words.
 	longestDetail = 500
@@ -66,7 +66,7 @@ func secretsIn(words []string) *secret.Set {
 
 // withoutSecrets returns the spec as it may be stored or shown.
 func (s Spec) withoutSecrets() Spec {
-	if s.Kind != "command" {
+	if !s.RunsProgram() {
 		return s
 	}
 	secrets := secretsIn(s.Texts)
@@ -77,25 +77,34 @@ func (s Spec) withoutSecrets() Spec {
 	return s
 }
 
-func compileCommand(spec Spec, env Env) (test, error) {
+// An ending is what a command came to.
+type ending struct {
+	code   int
+	stdout string
+	// words gives the exit code and the end of what was printed, without secrets.
+	words string
+}
+
+// prepareCommand returns a function that runs a spec's command on a sample.
+func prepareCommand(spec Spec, env Env) (func(context.Context, *view) (ending, error), error) {
 	if slices.ContainsFunc(spec.Texts, func(word string) bool { return strings.Contains(word, secret.Mask) }) {
-		return test{}, errors.New("a secret among its words is not stored or sent to workers; " +
+		return nil, errors.New("a secret among its words is not stored or sent to workers; " +
 			"have the program read it from the environment")
 	}
 	program := process.Command{Args: spec.Texts, Dir: env.Dir}
 	if _, err := process.Find(program); err != nil {
-		return test{}, err
+		return nil, err
 	}
-	limit := spec.timeout(CommandTimeout)
-	tooSlow := fmt.Errorf("the command did not end within %s; give the check a longer timeout", limit)
+	limit := spec.timeout(commandTimeout)
+	tooSlow := fmt.Errorf("the command did not end within %s; give it a longer timeout", limit)
 	secrets := secretsIn(spec.Texts)
 	secrets.AddEnvironment(os.Environ())
 	secrets.AddNamed(env.Secrets)
 
-	return test{"pass the command", func(ctx context.Context, v *view) (finding, error) {
+	return func(ctx context.Context, v *view) (ending, error) {
 		file, err := writeFacts(v.Subject)
 		if err != nil {
-			return finding{}, fmt.Errorf("cannot write the command's temporary file: %w", err)
+			return ending{}, fmt.Errorf("cannot write the command's temporary file: %w", err)
 		}
 		defer func() { _ = os.Remove(file) }()
 		call := program
@@ -105,20 +114,46 @@ func compileCommand(spec Spec, env Env) (test, error) {
 		defer cancel()
 		result, err := process.Run(ctx, call)
 		if err != nil {
-			return finding{}, err
+			return ending{}, err
 		}
-		ending := "exit code " + strconv.Itoa(result.ExitCode)
+		end := ending{code: result.ExitCode, stdout: result.Stdout, words: "exit code " + strconv.Itoa(result.ExitCode)}
 		if result.ExitCode < 0 {
-			ending = "a signal"
+			end.words = "a signal"
 		}
 		if said := lastWords(secrets.Text(result.Stdout + "\n" + result.Stderr)); said != "" {
-			ending += ": " + said
+			end.words += ": " + said
 		}
-		if result.ExitCode != 0 && result.ExitCode != 1 {
-			return finding{}, fmt.Errorf("the command must exit 0 to pass or 1 to fail, but ended with %s", ending)
+		return end, nil
+	}, nil
+}
+
+func compileCommand(spec Spec, env Env) (test, error) {
+	run, err := prepareCommand(spec, env)
+	return test{"pass the command", func(ctx context.Context, v *view) (finding, error) {
+		end, err := run(ctx, v)
+		if err == nil && end.code != 0 && end.code != 1 {
+			err = fmt.Errorf("the command must exit 0 to pass or 1 to fail, but ended with %s", end.words)
 		}
-		return finding{holds: result.ExitCode == 0, got: ending}, nil
-	}}, nil
+		return finding{holds: end.code == 0, got: end.words}, err
+	}}, err
+}
+
+func measureByCommand(score Score, env Env) (meter, error) {
+	run, err := prepareCommand(score.By, env)
+	return func(ctx context.Context, v *view) (Reading, error) {
+		end, err := run(ctx, v)
+		if err != nil {
+			return Reading{}, err
+		}
+		printed := strings.TrimSpace(end.stdout)
+		lastLine := printed[strings.LastIndexByte(printed, '\n')+1:]
+		value, err := strconv.ParseFloat(strings.TrimSpace(lastLine), 64)
+		if err != nil || end.code != 0 {
+			return Reading{}, fmt.Errorf("the command must print a number on its last line and exit 0, "+
+				"but ended with %s", end.words)
+		}
+		return Reading{Value: value}, nil
+	}, err
 }
 
 // lastWords returns the end of a program's output, where it says why it failed, on one line.
@@ -131,7 +166,7 @@ func lastWords(output string) string {
 }
 
 func variables(s *Subject, factsFile string) []string {
-	fitted := func(value string) string { return text.Clip(strings.ReplaceAll(value, "\x00", ""), MaxVariableLength) }
+	fitted := func(value string) string { return text.Clip(strings.ReplaceAll(value, "\x00", ""), maxVariableLength) }
 	return []string{
 		"DRIFTSTAT_CASE=" + fitted(s.Request.Case),
 		"DRIFTSTAT_SAMPLE=" + strconv.Itoa(s.Request.Index),

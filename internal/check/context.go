@@ -60,9 +60,6 @@ func withoutCitations(output string, retrieved int) string {
 	})
 }
 
-// ChecksRetrieval reports whether the check looks at the context alone, and not at the output.
-func (s Spec) ChecksRetrieval() bool { return s.Kind == "context_contains" }
-
 // compileContextContains wants each text within one retrieved text, not spread over two.
 func compileContextContains(spec Spec, _ Env) (test, error) {
 	wanted := wantedTexts(spec)
@@ -71,10 +68,10 @@ func compileContextContains(spec Spec, _ Env) (test, error) {
 	}
 	contains := containment(spec)
 	return simple("contain "+quoteAll(spec.Texts), func(v *view) finding {
-		retrieved := v.context()
+		// The test's own texts would pass however retrieval broke, and a ban must not pass on what it never saw.
+		retrieved := v.Reply.Context
 		if retrieved == nil {
-			// A ban must not pass on texts that it never saw.
-			return unfit("no context; if the reply has it under another name, set context_path")
+			return unfit("no context in the reply; if it has another name there, set context_path")
 		}
 		if len(retrieved) == 0 {
 			return finding{got: "an empty context: nothing was retrieved"}

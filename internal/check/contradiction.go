@@ -34,9 +34,6 @@ var trueOrText = shape{
 	schema:   anyOf(onlyTrue.schema, typed("string")),
 }
 
-// FindsContradictions reports whether the check needs Subject.Clash.
-func (s Spec) FindsContradictions() bool { return s.Kind == "no_contradiction" }
-
 // References returns the texts that a no_contradiction check holds an output to. Agreeing with one is enough.
 func (s Spec) References(goldens []string) []string {
 	if len(s.Texts) > 0 {

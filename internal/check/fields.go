@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/driftstat/driftstat/golden"
-	"github.com/driftstat/driftstat/internal/check/normal"
+	"github.com/driftstat/driftstat/internal/number"
 	"github.com/driftstat/driftstat/internal/text"
-	"github.com/driftstat/driftstat/internal/text/quantity"
+	"github.com/driftstat/driftstat/internal/text/normal"
 )
 
 // A string in a golden is prose from so many words, or so many characters of a script without
@@ -123,22 +123,11 @@ func (c *fieldComparison) compareTexts(path, wanted, got string) bool {
 // replacedNumber returns a number that only the wanted text has, and one that only the other has.
 // Both are "" unless there are two such.
 func replacedNumber(wanted, got string) (was, now string) {
-	if lost, gained := unsupported(wanted, got), unsupported(got, wanted); len(lost) > 0 && len(gained) > 0 {
-		return lost[0], gained[0]
+	lost, gained := number.In(got).Lacks(wanted), number.In(wanted).Lacks(got)
+	if len(lost) == 0 || len(gained) == 0 {
+		return "", ""
 	}
-	// That knew every spelling of digits. What remains is English: number words and units of time.
-	lost, gained := quantitiesOnlyIn(wanted, got), quantitiesOnlyIn(got, wanted)
-	if len(lost) > 0 && len(gained) > 0 && (lost[0].HasWords() || gained[0].HasWords()) {
-		return lost[0].Written, gained[0].Written
-	}
-	return "", ""
-}
-
-func quantitiesOnlyIn(s, other string) []quantity.Number {
-	known := quantity.Set{}
-	known.Add(normal.Text(other))
-	isPronoun := func(n quantity.Number) bool { return !n.InDigits() && !n.HasWords() }
-	return slices.DeleteFunc(known.Lacks(normal.Text(s)), isPronoun)
+	return text.Clip(lost[0], 40), text.Clip(gained[0], 40)
 }
 
 // GoldenValue returns the JSON in a golden that a golden_fields check compares with.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftstat/driftstat/internal/check/number"
+	"github.com/driftstat/driftstat/internal/number"
 	"github.com/driftstat/driftstat/internal/text"
 )
 

@@ -2,39 +2,43 @@ package check
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime/metrics"
+	"math/big"
+	"strconv"
 	"time"
 
 	"github.com/itchyny/gojq"
 
-	"github.com/driftstat/driftstat/internal/check/normal"
 	"github.com/driftstat/driftstat/internal/text"
+	"github.com/driftstat/driftstat/internal/text/normal"
 )
 
-const (
-	// JQTimeout bounds one run of a jq expression.
-	JQTimeout = 2 * time.Second
-	// JQMemory is the growth of the heap at which a jq expression is stopped.
-	// It is looked at between the expression's steps, so one step can pass it.
-	JQMemory = 256 << 20
-)
+// jqTimeout bounds one run of a jq expression.
+const jqTimeout = 2 * time.Second
 
-var (
-	errJQTime   = fmt.Errorf("the jq expression ran past the limit of %s; look for an endless loop in it", JQTimeout)
-	errJQMemory = fmt.Errorf("the jq expression took more than the limit of %d MiB; look for an endless loop in it",
-		JQMemory>>20)
-)
+var errJQTime = fmt.Errorf("the jq expression ran past the limit of %s; look for an endless loop in it", jqTimeout)
 
 func compileJQ(spec Spec, _ Env) (test, error) {
 	holds, err := compileExpression(spec.JQ)
 	return onValue("satisfy "+text.Quote(spec.JQ), holds), err
 }
 
-// compileExpression gives gojq no loader, so the expression sees an empty
-// environment, and cannot read input or files.
+// compileExpression returns the test that a jq expression states.
 func compileExpression(source string) (valueTest, error) {
+	code, err := parseExpression(source)
+	return func(ctx context.Context, value any) (finding, error) {
+		ctx, stop := context.WithTimeoutCause(ctx, jqTimeout, errJQTime)
+		defer stop()
+		found := judgeResults(code.RunWithContext(ctx, value), value)
+		return found, context.Cause(ctx)
+	}, err
+}
+
+// parseExpression gives gojq no loader, so the expression sees an empty
+// environment, and cannot read input or files.
+func parseExpression(source string) (*gojq.Code, error) {
 	if len(source) > maxSource {
 		return nil, fmt.Errorf("the jq expression is longer than the limit of %d KiB; split it into several checks",
 			maxSource>>10)
@@ -54,12 +58,37 @@ func compileExpression(source string) (valueTest, error) {
 		return nil, errors.New("this expression does not read the output, so it checks nothing; " +
 			"write one such as .count > 0")
 	}
-	return func(ctx context.Context, value any) (finding, error) {
-		ctx, stop := limitJQ(ctx)
+	return code, nil
+}
+
+func measureByJQ(score Score, _ Env) (meter, error) {
+	code, err := parseExpression(score.By.JQ)
+	return func(ctx context.Context, v *view) (Reading, error) {
+		ctx, stop := context.WithTimeoutCause(ctx, jqTimeout, errJQTime)
 		defer stop()
-		found := judgeResults(code.RunWithContext(ctx, value), value)
-		return found, context.Cause(ctx)
-	}, nil
+		results := code.RunWithContext(ctx, v.value)
+		first, some := results.Next()
+		failure, failed := first.(error)
+		more := false
+		if some && !failed { // gojq cannot go on after an error
+			_, more = results.Next()
+		}
+		switch {
+		case ctx.Err() != nil:
+			return Reading{}, context.Cause(ctx)
+		case failed:
+			return Reading{}, fmt.Errorf("on %s jq says: %s", v.shown(), text.Line(text.Clip(failure.Error(), 160)))
+		case !some || more:
+			return Reading{}, fmt.Errorf("the jq expression must give one result, and does not for %s", v.shown())
+		}
+		switch first.(type) {
+		case int, float64, json.Number, *big.Int:
+			value, _ := strconv.ParseFloat(fmt.Sprint(first), 64) // too large a number is infinite, and is refused
+			return Reading{Value: value}, nil
+		}
+		return Reading{}, fmt.Errorf("the jq expression gives %s for %s, which is not a number",
+			showJSON(first), v.shown())
+	}, err
 }
 
 // judgeResults wants one true or more, and nothing else. Taking any value but
@@ -99,28 +128,4 @@ func isConstant(q *gojq.Query) bool {
 		return len(q.Term.SuffixList) == 0 && isConstant(q.Term.Query)
 	}
 	return false
-}
-
-// limitJQ returns a context that ends at either limit. Most expressions finish
-// before the first look at the heap.
-func limitJQ(ctx context.Context) (_ context.Context, stop func()) {
-	const interval = 5 * time.Millisecond
-	ctx, cancel := context.WithCancelCause(ctx)
-	deadline := time.Now().Add(JQTimeout)
-	watch := time.AfterFunc(interval, func() {
-		for ceiling := heapBytes() + JQMemory; ctx.Err() == nil; time.Sleep(interval) {
-			if heapBytes() > ceiling {
-				cancel(errJQMemory)
-			} else if time.Now().After(deadline) {
-				cancel(errJQTime)
-			}
-		}
-	})
-	return ctx, func() { watch.Stop(); cancel(nil) }
-}
-
-func heapBytes() uint64 {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftstat/driftstat/internal/check/normal"
-	"github.com/driftstat/driftstat/internal/check/number"
+	"github.com/driftstat/driftstat/internal/number"
+	"github.com/driftstat/driftstat/internal/text/normal"
 )
 
 func compileIsJSON(spec Spec, _ Env) (test, error) {

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/driftstat/driftstat/internal/testenv"
 )
 
 func fenced(body string) string { return "```json\n" + body + "\n```" }
@@ -151,17 +153,10 @@ func TestJQ(t *testing.T) {
 }
 
 func TestRunawayJQIsAnError(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs until its time limit")
-	}
-	for source, want := range map[string]error{
-		`not_jq: "try until(false; .) catch true"`: errJQTime,
-		`jq: '[range(2000) | "a" * 1e6] == []'`:    errJQMemory,
-	} {
-		// On a slow machine, the time may run out before the memory.
-		if _, err := compile(t, source, Env{})(t.Context(), answer("1")); !errors.Is(err, want) && !errors.Is(err, errJQTime) {
-			t.Errorf("%s: got %v, want %v", source, err, want)
-		}
+	testenv.OnlyInCI(t, "runs until its time limit")
+	endless := compile(t, `not_jq: "try until(false; .) catch true"`, Env{})
+	if _, err := endless(t.Context(), answer("1")); !errors.Is(err, errJQTime) {
+		t.Errorf("got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

@@ -17,8 +17,8 @@ import (
 	"github.com/driftstat/driftstat/internal/text"
 )
 
-// MaxSchemaBytes bounds a file that holds a JSON Schema.
-const MaxSchemaBytes = 1 << 20
+// maxSchemaBytes bounds a file that holds a JSON Schema.
+const maxSchemaBytes = 1 << 20
 
 var schemaOrFile = shape{
 	read: func(n *node.Node, spec Spec, env Env) ([]Spec, error) {
@@ -65,7 +65,7 @@ func readSchema(env Env, file string) (*node.Node, error) {
 	if read == nil {
 		read = textfile.Read
 	}
-	data, err := read(file, MaxSchemaBytes)
+	data, err := read(file, maxSchemaBytes)
 	if err != nil {
 		return nil, err
 	}

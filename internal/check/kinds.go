@@ -1,7 +1,6 @@
 package check
 
 import (
-	"errors"
 	"maps"
 	"slices"
 )
@@ -12,12 +11,15 @@ type kind struct {
 	compile func(Spec, Env) (test, error)
 	// subject names what the check looks at, if that is not the output. Such a
 	// check takes no field.
-	subject   string
-	readsJSON bool
-	letters   letterCase
-	// partial marks a check that looks for a text in a part of the output, and so takes whole_word.
-	partial bool
-	slow    bool
+	subject string
+	letters letterCase
+	traits  trait
+	// files, if set, returns the paths that may hold the check's code, from the suite's folder.
+	files func(Spec) []string
+	// measure, if set, lets the kind give a score.
+	measure func(Score, Env) (meter, error)
+	// about says in an editor what the check asks for.
+	about string
 }
 
 // A letterCase says how a kind treats upper and lower case unless it is told.
@@ -36,81 +38,173 @@ var kinds map[string]kind
 
 func init() {
 	kinds = map[string]kind{
-		"not_empty":     {value: onlyTrue, compile: compileNotEmpty},
-		"contains":      {value: oneText, compile: compileContainsAll, letters: ignored, partial: true},
-		"contains_all":  {value: someTexts, compile: compileContainsAll, letters: ignored, partial: true},
-		"contains_any":  {value: someTexts, compile: compileContainsAny, letters: ignored, partial: true},
-		"contains_none": {value: someTexts, compile: compileContainsNone, letters: ignored, partial: true},
-		"starts_with":   {value: oneText, compile: compileStartsWith, letters: ignored, partial: true},
-		"ends_with":     {value: oneText, compile: compileEndsWith, letters: ignored, partial: true},
-		"one_of":        {value: someTexts, compile: compileOneOf, letters: ignored},
-		"equals":        {value: oneText, compile: compileEquals, letters: heeded},
-		"matches":       {value: oneText, compile: compileMatches, letters: heeded},
-
-		"min_length":         {value: leastCount, compile: compileLength},
-		"max_length":         {value: mostCount, compile: compileLength},
-		"min_words":          {value: leastCount, compile: compileWords},
-		"max_words":          {value: mostCount, compile: compileWords},
-		"shorter_than_input": {value: onlyTrue, compile: compileShorterThanInput},
-		"numbers_grounded":   {value: onlyTrue, compile: compileNumbersGrounded},
-		"golden_numbers":     {value: onlyTrue, compile: compileGoldenNumbers},
-
-		"golden_fields":    {value: onlyTrue, compile: compileGoldenFields, readsJSON: true},
-		"no_contradiction": {value: trueOrText, compile: compileNoContradiction, slow: true},
-		"context_contains": {
-			value: someTexts, compile: compileContextContains, subject: "the context", letters: ignored, partial: true,
+		"not_empty": {
+			value: onlyTrue, compile: compileNotEmpty,
+			about: "The output is not blank.",
+		},
+		"contains": {
+			value: oneText, compile: compileContainsAll, letters: ignored, traits: partial,
+			about: "The output contains this text, in any case.",
+		},
+		"contains_all": {
+			value: someTexts, compile: compileContainsAll, letters: ignored, traits: partial,
+			about: "The output contains each of these texts, in any case.",
+		},
+		"contains_any": {
+			value: someTexts, compile: compileContainsAny, letters: ignored, traits: partial,
+			about: "The output contains at least one of these texts, in any case.",
+		},
+		"contains_none": {
+			value: someTexts, compile: compileContainsNone, letters: ignored, traits: partial | banning,
+			about: "The output contains none of these texts, in any case.",
+		},
+		"starts_with": {
+			value: oneText, compile: compileStartsWith, letters: ignored, traits: partial,
+			about: "The output starts with this text, apart from case and outer spaces.",
+		},
+		"ends_with": {
+			value: oneText, compile: compileEndsWith, letters: ignored, traits: partial,
+			about: "The output ends with this text, apart from case and outer spaces.",
+		},
+		"one_of": {
+			value: someTexts, compile: compileOneOf, letters: ignored,
+			about: "The output is one of these texts, apart from case and outer spaces.",
+		},
+		"equals": {
+			value: oneText, compile: compileEquals, letters: heeded,
+			about: "The output is exactly this text.",
+		},
+		"matches": {
+			value: oneText, compile: compileMatches, letters: heeded,
+			about: "Some part of the output matches this regular expression.",
 		},
 
-		"is_json":       {value: onlyTrue, compile: compileIsJSON},
-		"json_schema":   {value: schemaOrFile, compile: compileJSONSchema, readsJSON: true},
-		"required_keys": {value: someTexts, compile: compileRequiredKeys, readsJSON: true},
-		"jq":            {value: expression, compile: compileJQ, readsJSON: true},
-		"range":         {value: minAndMax, compile: compileRange, readsJSON: true},
+		"min_length": {
+			value: leastCount, compile: compileLength,
+			about: "The output has at least this many characters, or a list as many items.",
+		},
+		"max_length": {
+			value: mostCount, compile: compileLength,
+			about: "The output has at most this many characters, or a list as many items.",
+		},
+		"min_words": {
+			value: leastCount, compile: compileWords,
+			about: "The output has at least this many words.",
+		},
+		"max_words": {
+			value: mostCount, compile: compileWords,
+			about: "The output has at most this many words.",
+		},
+		"shorter_than_input": {
+			value: onlyTrue, compile: compileShorterThanInput,
+			about: "The output has fewer characters than the last user message.",
+		},
+		"numbers_grounded": {
+			value: onlyTrue, compile: compileNumbersGrounded, traits: seesContext,
+			about: "Each number in the output is in a message, the context or a tool's result.",
+		},
+		"golden_numbers": {
+			value: onlyTrue, compile: compileGoldenNumbers, traits: needsGolden,
+			about: "Each number in the golden is in the output.",
+		},
 
-		"latency_ms": {value: latencyLimit, compile: compileLatency, subject: "the latency"},
-		"cost_usd":   {value: costLimit, compile: compileCost, subject: "the cost"},
+		"golden_fields": {
+			value: onlyTrue, compile: compileGoldenFields, traits: readsJSON | needsGolden | comparesFields,
+			about: "The output is JSON with the golden's values: prose by similarity, and all else exactly.",
+		},
+		"no_contradiction": {
+			value: trueOrText, compile: compileNoContradiction, traits: needsGolden | findsContradictions,
+			about: "The output does not contradict the golden, or this text. English only.",
+		},
+		"context_contains": {
+			value: someTexts, compile: compileContextContains, subject: "the context", letters: ignored,
+			traits: partial | seesContext | checksRetrieval,
+			about:  "The retrieved context contains each of these texts, in any case.",
+		},
 
-		"command":  {value: commandLine, compile: compileCommand, slow: true},
-		"rubric":   {value: oneText, compile: compileRubric, slow: true},
-		"faithful": {value: onlyTrue, compile: compileFaithful, slow: true},
+		"is_json": {
+			value: onlyTrue, compile: compileIsJSON, traits: takesStrict,
+			about: "The output is one JSON value.",
+		},
+		"json_schema": {
+			value: schemaOrFile, compile: compileJSONSchema, traits: readsJSON,
+			about: "The output fits this JSON Schema, given inline or as a file's path.",
+		},
+		"required_keys": {
+			value: someTexts, compile: compileRequiredKeys, traits: readsJSON,
+			about: "The output is a JSON object with each of these keys.",
+		},
+		"jq": {
+			value: expression, compile: compileJQ, measure: measureByJQ, traits: readsJSON,
+			about: "This jq expression gives true for the output.",
+		},
+		"range": {
+			value: minAndMax, compile: compileRange, traits: readsJSON | takesPlain,
+			about: "The output is a number from min to max.",
+		},
 
-		"status":          {value: someTexts, compile: compileStatus, subject: "the status"},
-		"uses_tool":       {value: someTexts, compile: compileUsesTool, subject: agent},
-		"never_uses_tool": {value: someTexts, compile: compileNeverUsesTool, subject: agent},
-		"tool_order":      {value: someTexts, compile: compileToolOrder, subject: agent},
-		"tool_sequence":   {value: anyTexts, compile: compileToolSequence, subject: agent},
-		"tool_arguments":  {value: toolAndRule, compile: compileToolArguments, subject: agent},
-		"max_steps":       {value: mostCount, compile: compileMaxSteps, subject: agent},
-		"no_loops":        {value: repeatLimit, compile: compileNoLoops, subject: agent},
-		"action_grammar":  {value: someTexts, compile: compileActionGrammar, subject: agent},
+		"latency_ms": {
+			value: latencyLimit, compile: compileLatency, subject: "the latency", traits: needsLatency,
+			about: `The reply came within this limit, such as "<5000" or {p95: "<5000"}.`,
+		},
+		"cost_usd": {
+			value: costLimit, compile: compileCost, subject: "the cost", traits: needsCost,
+			about: `The reply's cost is within this limit, such as "<0.01" or {p95: "<0.01"}.`,
+		},
+
+		"command": {
+			value: commandLine, compile: compileCommand, measure: measureByCommand, files: commandFiles,
+			traits: runsProgram | seesContext,
+			about:  "This program, given the output on standard input, exits 0.",
+		},
+		"rubric": {
+			value: oneText, compile: compileRubric, measure: measureByRubric, traits: needsJudge | seesContext,
+			about: "A model judges that the output meets this description.",
+		},
+		"faithful": {
+			value: onlyTrue, compile: compileFaithful, traits: needsJudge | seesContext,
+			about: "A model judges that the retrieved context supports each claim in the output.",
+		},
+
+		"status": {
+			value: someTexts, compile: compileStatus, subject: "the status", traits: needsStatus,
+			about: "The agent ended with this status, or with one of these.",
+		},
+		"uses_tool": {
+			value: someTexts, compile: compileUsesTool, subject: agent, traits: needsSteps | passesForGood,
+			about: "The agent called each of these tools.",
+		},
+		"never_uses_tool": {
+			value: someTexts, compile: compileNeverUsesTool, subject: agent,
+			traits: needsSteps | banning | failsForGood,
+			about:  "The agent called none of these tools.",
+		},
+		"tool_order": {
+			value: someTexts, compile: compileToolOrder, subject: agent, traits: needsSteps,
+			about: "The agent called these tools in this order, perhaps with others between.",
+		},
+		"tool_sequence": {
+			value: anyTexts, compile: compileToolSequence, subject: agent, traits: needsSteps,
+			about: "The agent called exactly these tools, in this order.",
+		},
+		"tool_arguments": {
+			value: toolAndRule, compile: compileToolArguments, subject: agent, traits: needsSteps,
+			about: "The agent called this tool, always with arguments that fit a schema or a jq expression.",
+		},
+		"max_steps": {
+			value: mostCount, compile: compileMaxSteps, subject: agent, traits: needsSteps | failsForGood,
+			about: "The agent took at most this many steps.",
+		},
+		"no_loops": {
+			value: repeatLimit, compile: compileNoLoops, subject: agent, traits: needsSteps | failsForGood,
+			about: "The agent did not take the same steps three times running, or more often than max_repeats.",
+		},
+		"action_grammar": {
+			value: someTexts, compile: compileActionGrammar, subject: agent, traits: needsSteps,
+			about: "Each of the agent's decisions matches one of these regular expressions in full.",
+		},
 	}
 }
 
 // Kinds returns the names of the checks, in order, without their not_ forms.
 func Kinds() []string { return slices.Sorted(maps.Keys(kinds)) }
-
-// refuseModifiers refuses a modifier that would be ignored.
-func (k kind) refuseModifiers(spec Spec) error {
-	switch {
-	case spec.Field != "" && k.subject != "":
-		return errors.New("this check does not read the output, so it takes no field; remove field")
-	case spec.Strict && spec.Field == "" && !k.readsJSON && spec.Kind != "is_json":
-		return errors.New("strict is about code fences around JSON, and this check reads none; " +
-			"remove strict, or add a field")
-	case spec.CaseSensitive != nil && k.letters == irrelevant:
-		return errors.New("case_sensitive means nothing to this check; remove it")
-	case spec.Plain && k.letters == irrelevant && spec.Kind != "range":
-		return errors.New("plain means nothing to this check; remove it")
-	case spec.WholeWord && spec.Kind == "matches":
-		return errors.New(`a pattern takes no whole_word; put \b at each end of it instead`)
-	case spec.WholeWord && !k.partial:
-		return errors.New("whole_word means nothing to this check; remove it")
-	case spec.TimeoutMS != 0 && (!k.slow || spec.FindsContradictions()):
-		return errors.New("only command, rubric and faithful take a timeout; move it directly under the test")
-	case spec.Percentile != 0 && !spec.NeedsLatency() && !spec.NeedsCost():
-		return errors.New("only latency_ms and cost_usd take a percentile")
-	case spec.Percentile != 0 && spec.Not:
-		return errors.New("a limit on a percentile cannot be negated; remove the not")
-	}
-	return nil
-}

@@ -27,8 +27,8 @@ var modifiers = map[string]struct {
 		typed("boolean"), "Says whether upper and lower case differ."},
 	"plain": {func(s *Spec) node.Setter { return node.Bool(&s.Plain) },
 		typed("boolean"), "Ignores Markdown emphasis, outer space and a final stop, so that **Yes**. is Yes."},
-	"whole_word": {func(s *Spec) node.Setter { return node.Bool(&s.WholeWord) },
-		typed("boolean"), "Finds a text only as whole words, so that 30 is not in 300."},
+	"whole_word": {func(s *Spec) node.Setter { return node.Optional(&s.WholeWord, node.Bool) },
+		typed("boolean"), "True finds a text only as whole words. False finds a number even within a longer one."},
 	"timeout": {func(s *Spec) node.Setter { return node.Milliseconds(&s.TimeoutMS) },
 		typed("integer", "string"), `The time limit of a command or a rubric, such as 15000 or "15s".`},
 }
@@ -110,14 +110,18 @@ func (p parser) entry(n *node.Node, spec Spec) ([]Spec, error) {
 	if spec.CaseSensitive != nil && k.letters != irrelevant && *spec.CaseSensitive == (k.letters == heeded) {
 		spec.CaseSensitive = nil
 	}
+	if !spec.wholeWord() && (spec.Bans() || !spec.has(partial)) {
+		spec.WholeWord = nil
+	}
 	specs, err := k.value.read(n, spec, p.env)
 	if err != nil {
 		return nil, err
 	}
-	for _, spec := range specs {
+	for i, spec := range specs {
 		if _, err := Compile(spec, p.env); err != nil {
 			return nil, n.Errorf("%s: %w", n.Key, err)
 		}
+		specs[i] = spec.withScript(p.env)
 	}
 	return specs, nil
 }

@@ -80,7 +80,7 @@ func TestBadChecksAreExplained(t *testing.T) {
 		`contains: a, field: "b[]"`:          "is not a path",
 		`contains: a, field: ""`:             "must be a path",
 		`contains: a, strict: true`:          "remove strict",
-		`contains: a, timeout: 5s`:           "only command, rubric and faithful",
+		`contains: a, timeout: 5s`:           "a program or a judge",
 		`max_words: 3, case_sensitive: true`: "means nothing",
 		`latency_ms: 5, field: a`:            "takes no field",
 		`latency_ms: ">5000"`:                "an upper limit",
@@ -178,9 +178,9 @@ func TestReferencePage(t *testing.T) {
 		}
 	}
 	for _, limit := range []string{
-		fmt.Sprintf("backtracks | %g s", PatternTimeout.Seconds()), fmt.Sprintf("| %g s, and %d MiB", JQTimeout.Seconds(), JQMemory>>20),
-		fmt.Sprintf("`command` | %g s", CommandTimeout.Seconds()), fmt.Sprintf("judge | %g s", JudgeTimeout.Seconds()),
-		fmt.Sprintf("file | %d MiB", MaxSchemaBytes>>20), fmt.Sprintf("| %d,000 characters", MaxVariableLength/1000),
+		fmt.Sprintf("backtracks | %g s", patternTimeout.Seconds()), fmt.Sprintf("`jq` expression | %g s", jqTimeout.Seconds()),
+		fmt.Sprintf("`command` | %g s", commandTimeout.Seconds()), fmt.Sprintf("judge | %g s", judgeTimeout.Seconds()),
+		fmt.Sprintf("file | %d MiB", maxSchemaBytes>>20), fmt.Sprintf("| %d,000 characters", maxVariableLength/1000),
 	} {
 		if !strings.Contains(string(page), limit) {
 			t.Errorf("the limits lack %q", limit)

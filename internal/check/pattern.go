@@ -4,29 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
 
-	"github.com/driftstat/driftstat/internal/check/normal"
 	"github.com/driftstat/driftstat/internal/lazy"
 	"github.com/driftstat/driftstat/internal/text"
+	"github.com/driftstat/driftstat/internal/text/normal"
 )
 
 const (
-	// PatternTimeout bounds one match of a pattern that needs backtracking, or very many steps.
-	PatternTimeout = 2 * time.Second
-	// A match in linear time is timed only from longText bytes and manySteps,
-	// as timing slows it.
-	longText  = 16 << 10
-	manySteps = 200_000_000
+	// patternTimeout bounds one match of a pattern that needs backtracking.
+	patternTimeout = 2 * time.Second
 	// maxSource bounds a pattern or a jq expression, whose parsers recurse.
 	maxSource = 64 << 10
 )
@@ -77,7 +71,7 @@ func compilePattern(pattern string) (matcher, error) {
 func compileEitherFlavour(pattern string) (matcher, error) {
 	linear, err := regexp.Compile(pattern)
 	if err == nil {
-		return func(s string) (bool, error) { return matchLinear(linear, s) }, nil
+		return func(s string) (bool, error) { return linear.MatchString(s), nil }, nil
 	}
 	match, otherErr := compileBacktracking(pattern)
 	if otherErr != nil {
@@ -93,62 +87,16 @@ func compileBacktracking(pattern string) (matcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	backtracking.MatchTimeout = PatternTimeout
+	backtracking.MatchTimeout = patternTimeout
 	return func(s string) (bool, error) {
 		found, err := backtracking.MatchString(s)
 		if err != nil {
 			// The engine's own message quotes the whole text.
 			return false, fmt.Errorf("the pattern backtracks past the limit of %s or of its memory; "+
-				"simplify it, or keep to RE2 syntax, which has no lookaround or backreferences", PatternTimeout)
+				"simplify it, or keep to RE2 syntax, which has no lookaround or backreferences", patternTimeout)
 		}
 		return found, nil
 	}, nil
-}
-
-func matchLinear(pattern *regexp.Regexp, s string) (bool, error) {
-	if len(s) < longText || stepsPerByte(pattern) < manySteps/len(s) {
-		return pattern.MatchString(s), nil
-	}
-	return matchTimed(pattern, s, PatternTimeout)
-}
-
-// stepsPerByte is at most the pattern's size, with counts such as {1000} written out.
-func stepsPerByte(pattern *regexp.Regexp) int {
-	// Neither can fail, as the pattern has been compiled once.
-	tree, _ := syntax.Parse(pattern.String(), syntax.Perl)
-	program, _ := syntax.Compile(tree.Simplify())
-	return len(program.Inst)
-}
-
-func matchTimed(pattern *regexp.Regexp, s string, limit time.Duration) (bool, error) {
-	r := &timedReader{rest: s, deadline: time.Now().Add(limit)}
-	found := pattern.MatchReader(r)
-	if r.late {
-		return false, fmt.Errorf("the pattern ran past the limit of %s on a long text; anchor it, or lower its counts",
-			limit)
-	}
-	return found, nil
-}
-
-// A timedReader ends its text at a deadline.
-type timedReader struct {
-	rest     string
-	deadline time.Time
-	reads    int
-	late     bool
-}
-
-func (r *timedReader) ReadRune() (rune, int, error) {
-	r.reads++
-	if r.reads%256 == 0 {
-		r.late = time.Now().After(r.deadline)
-	}
-	if r.late || r.rest == "" {
-		return 0, 0, io.EOF
-	}
-	c, size := utf8.DecodeRuneInString(r.rest)
-	r.rest = r.rest[size:]
-	return c, size, nil
 }
 
 func patternFault(err error) string {
@@ -188,8 +136,8 @@ func compileMatches(spec Spec, _ Env) (test, error) {
 func patternReadings(spec Spec, v *view, typography, hasWords bool) []string {
 	switch {
 	case !typography:
-		return v.readings(spec.bans())
-	case spec.bans() && hasWords:
+		return v.readings(spec.Bans())
+	case spec.Bans() && hasWords:
 		return []string{normal.Composed(v.text), normal.Text(v.text)} // its words still count, as in can['’]t
 	}
 	return []string{normal.Composed(v.text)}

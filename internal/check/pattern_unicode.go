@@ -9,8 +9,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/driftstat/driftstat/internal/check/normal"
 	"github.com/driftstat/driftstat/internal/lazy"
+	"github.com/driftstat/driftstat/internal/text/normal"
 )
 
 // RE2 knows only ASCII letters and spaces in \w, \s and \b. This file rewrites a pattern so that

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -150,4 +151,16 @@ func TestACutOffReplyIsNoVerdictUnlessItsObjectIsWhole(t *testing.T) {
 		})
 		expect(t, judge, `rubric: Is polite`, answer("a"), want, "")
 	}
+}
+
+func TestTheJudgeSeesTheToolCalls(t *testing.T) {
+	judge := sampler.TargetFunc(func(_ context.Context, r sampler.Request) (sampler.Reply, error) {
+		first, last := strings.Index(r.Prompt(), "find_user"), strings.Index(r.Prompt(), "oat milk")
+		return sampler.Reply{Output: fmt.Sprintf(`{"pass": %t}`, 0 < first && first < last)}, nil
+	})
+	s := answer("Done.")
+	expect(t, Env{Judge: judge}, `rubric: Stores it.`, s, fails, "")
+	s.Reply.Turns = []sampler.Reply{{Steps: []sampler.Step{{Action: "find_user"}}}}
+	s.Reply.Steps = []sampler.Step{{Action: "save_note", Arguments: `{"text": "oat milk"}`}}
+	expect(t, Env{Judge: judge}, `rubric: Stores it.`, s, passes, "")
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/driftstat/driftstat/internal/check/normal"
 	"github.com/driftstat/driftstat/internal/text"
+	"github.com/driftstat/driftstat/internal/text/normal"
 )
 
 var (

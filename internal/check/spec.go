@@ -36,56 +36,18 @@ type Spec struct {
 	CaseSensitive *bool `json:"case_sensitive,omitempty"`
 	// Plain ignores Markdown emphasis, outer space and a final stop.
 	Plain bool `json:"plain,omitempty"`
-	// WholeWord finds a text only where it splits no word or number.
-	WholeWord bool `json:"whole_word,omitempty"`
+	// WholeWord finds a text only where it splits no word or number, or if false anywhere. If it
+	// is nil, a wanted text may split a word but no number, and a banned text is found anywhere.
+	WholeWord *bool `json:"whole_word,omitempty"`
 	// TimeoutMS, if above 0, replaces the time limit of a slow check.
 	TimeoutMS int64 `json:"timeout_ms,omitempty"`
+	// Script is a digest of the files that hold the check's code, so that editing them changes the check.
+	Script string `json:"script,omitempty"`
+	// Implied marks a check that a golden implies.
+	Implied bool `json:"implied,omitempty"`
 	// Calibrated marks a check that the baseline implies.
 	Calibrated bool `json:"calibrated,omitempty"`
 }
-
-// Slow reports whether the check calls a program or a model, so that the
-// sample should be logged first.
-func (s Spec) Slow() bool { return kinds[s.Kind].slow }
-
-// NeedsJudge reports whether the check needs Env.Judge.
-func (s Spec) NeedsJudge() bool { return s.Kind == "rubric" || s.Kind == "faithful" }
-
-// SeesContext reports whether the check is given the test's context.
-func (s Spec) SeesContext() bool {
-	return s.NeedsJudge() || s.ChecksRetrieval() || s.Kind == "numbers_grounded" || s.Kind == "command"
-}
-
-// NeedsCost reports whether the check reads the reply's cost.
-func (s Spec) NeedsCost() bool { return s.Kind == "cost_usd" }
-
-// NeedsLatency reports whether the check reads the sample's latency.
-func (s Spec) NeedsLatency() bool { return s.Kind == "latency_ms" }
-
-// NeedsGolden reports whether the check reads the case's goldens.
-func (s Spec) NeedsGolden() bool {
-	return s.Kind == "golden_numbers" || s.Kind == "golden_fields" || s.FindsContradictions() && len(s.Texts) == 0
-}
-
-// ComparesFields reports whether the check takes the place of the whole output's similarity.
-func (s Spec) ComparesFields() bool { return s.Kind == "golden_fields" && !s.Not }
-
-// NeedsSteps reports whether the check reads an agent's steps.
-func (s Spec) NeedsSteps() bool { return kinds[s.Kind].subject == agent }
-
-// NeedsTrajectory reports whether the check reads an agent's steps or status.
-func (s Spec) NeedsTrajectory() bool { return s.Kind == "status" || s.NeedsSteps() }
-
-// FailsForGood reports whether no later step could undo a failure of the check.
-func (s Spec) FailsForGood() bool {
-	if s.Not {
-		return s.Kind == "uses_tool"
-	}
-	return s.Kind == "never_uses_tool" || s.Kind == "max_steps" || s.Kind == "no_loops"
-}
-
-// bans reports whether finding one of the check's texts counts against the output.
-func (s Spec) bans() bool { return s.Not != (s.Kind == "contains_none") }
 
 // Equal reports whether two specs state the same check.
 func (s Spec) Equal(other Spec) bool { return s.encoded() == other.encoded() }
@@ -105,6 +67,7 @@ func (s Spec) encoded() string {
 // one that leaves something out ends in a digest of the whole.
 func (s Spec) String() string {
 	s = s.withoutSecrets()
+	s.Script = "" // a check keeps its name when its code is edited
 	abridged := len(s.Schema) > 0 || len(s.Texts) > mostShown || s.TimeoutMS > 0
 	quote := func(t string) string {
 		quoted := text.Quote(t)
@@ -129,7 +92,8 @@ func (s Spec) String() string {
 	add(s.Calibrated, "(baseline)")
 	add(s.Strict, "(strict)")
 	add(s.Plain, "(plain)")
-	add(s.WholeWord, "(whole word)")
+	add(s.wholeWord(), "(whole word)")
+	add(s.WholeWord != nil && !*s.WholeWord, "(anywhere)")
 	add(s.CaseSensitive != nil && *s.CaseSensitive, "(case-sensitive)")
 	add(s.CaseSensitive != nil && !*s.CaseSensitive, "(any case)")
 	if abridged {
@@ -177,6 +141,8 @@ func (s Spec) boundsInWords(show func(float64) string) string {
 	}
 	return "at most " + show(*s.Max)
 }
+
+func (s Spec) wholeWord() bool { return s.WholeWord != nil && *s.WholeWord }
 
 func (s Spec) heedsCase() bool {
 	if s.CaseSensitive != nil {

@@ -4,8 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftstat/driftstat/internal/check/normal"
+	"github.com/driftstat/driftstat/internal/number"
 	"github.com/driftstat/driftstat/internal/text"
+	"github.com/driftstat/driftstat/internal/text/normal"
 )
 
 func compileNotEmpty(Spec, Env) (test, error) {
@@ -20,13 +21,37 @@ func compileNotEmpty(Spec, Env) (test, error) {
 	})
 }
 
+// standsWhole reports whether output[start:end] counts as found by the spec. A wanted 30 is not
+// found in 300, while a ban is safer for finding too much.
+func standsWhole(spec Spec, output string, start, end int) bool {
+	switch {
+	case spec.wholeWord() && (normal.SplitsWord(output, start) || normal.SplitsWord(output, end)):
+		return false
+	case spec.wholeWord(), spec.WholeWord == nil && !spec.Bans():
+		return !number.Cuts(output, start, end)
+	}
+	return true
+}
+
 // containment returns what it takes for an output to contain one of the spec's texts.
 func containment(spec Spec) relation {
-	if spec.WholeWord {
-		return normal.ContainsWord
+	return func(output, wanted string) bool {
+		for from := 0; from < len(output); {
+			found := strings.Index(output[from:], wanted)
+			if found < 0 {
+				return false
+			}
+			start := from + found
+			if standsWhole(spec, output, start, start+len(wanted)) {
+				return true
+			}
+			from = start + 1
+		}
+		return false
 	}
-	return strings.Contains
 }
+
+const insideLongerNumber = ", which has it only within a longer number (whole_word: false allows that)"
 
 // search makes a test that looks for each of the spec's texts, and lets enough
 // decide from those that are there and those that are not.
@@ -49,6 +74,9 @@ func search(spec Spec, quantity string, enough func(present, absent int) bool) (
 		found := finding{holds: enough(len(present), len(absent))}
 		if found.holds == spec.Not && len(present) > 0 && len(absent) > 0 {
 			found.got = v.shown() + ", which has " + quoteAll(present) + " and lacks " + quoteAll(absent)
+		} else if !found.holds && len(wanted) == 1 && spec.WholeWord == nil && !spec.Bans() &&
+			output.has(wanted[0], strings.Contains) {
+			found.got = v.shown() + insideLongerNumber
 		}
 		return found
 	})
@@ -72,7 +100,7 @@ func compileContainsNone(spec Spec, _ Env) (test, error) {
 
 func compileStartsWith(spec Spec, _ Env) (test, error) {
 	startsWith := func(output, wanted string) bool {
-		return strings.HasPrefix(output, wanted) && (!spec.WholeWord || !normal.SplitsWord(output, len(wanted)))
+		return strings.HasPrefix(output, wanted) && standsWhole(spec, output, 0, len(wanted))
 	}
 	return edge(spec, "start with ", startsWith, (*view).shown)
 }
@@ -80,7 +108,7 @@ func compileStartsWith(spec Spec, _ Env) (test, error) {
 func compileEndsWith(spec Spec, _ Env) (test, error) {
 	endsWith := func(output, wanted string) bool {
 		before, ok := strings.CutSuffix(output, wanted)
-		return ok && (!spec.WholeWord || !normal.SplitsWord(output, len(before)))
+		return ok && standsWhole(spec, output, len(before), len(output))
 	}
 	return edge(spec, "end with ", endsWith, func(v *view) string {
 		const shown = 60

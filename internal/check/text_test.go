@@ -3,6 +3,8 @@ package check
 import (
 	"strings"
 	"testing"
+
+	"github.com/driftstat/driftstat/internal/testenv"
 )
 
 func TestTextChecks(t *testing.T) {
@@ -77,12 +79,36 @@ func TestPatterns(t *testing.T) {
 }
 
 func TestRunawayPatternIsAnError(t *testing.T) {
-	if testing.Short() {
-		t.Skip("runs until its time limit")
-	}
+	testenv.OnlyInCI(t, "runs until its time limit")
 	t.Parallel()
 	_, err := compile(t, `not_matches: '^(?=a)(a|aa)+\1$'`, Env{})(t.Context(), answer(strings.Repeat("a", 200)+"!"))
 	if err == nil || !strings.Contains(err.Error(), "backtracks past the limit") || strings.Contains(err.Error(), "aaaa") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestAWantedNumberIsNotFoundWithinALongerOne(t *testing.T) {
+	for _, c := range []struct {
+		check, output string
+		passes        bool
+	}{
+		{`contains: 30`, "You have 300 days.", false},
+		{`contains: 30`, "Not 300, but 30.", true},
+		{`contains: 5 business days`, "In 15 business days.", false},
+		{`contains: five days`, "In twenty-five days.", false},
+		{`contains_any: [$5, free]`, "It is $5.99.", false},
+		{`contains_all: [$5, refund]`, "Refunded: $5.00.", true},
+		{`starts_with: 4`, "42", false},
+		{`ends_with: 5`, "It is -5", false},
+		{`contains: 30, whole_word: false`, "You have 300 days.", true},
+		{`not_contains: 30`, "You have 300 days.", false},
+		{`contains_none: [30]`, "You have 300 days.", false},
+		{`contains_none: [30], whole_word: true`, "You have 300 days.", true},
+	} {
+		outcome, err := compile(t, "{"+c.check+"}", Env{})(t.Context(), answer(c.output))
+		if err != nil || outcome.OK != c.passes {
+			t.Errorf("%s on %q: got %+v, %v", c.check, c.output, outcome, err)
+		}
+	}
+	expect(t, Env{}, `contains: 30`, answer("300"), failsBoth, "only within a longer number (whole_word: false")
 }

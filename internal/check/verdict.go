@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/check/reasoning"
@@ -32,10 +33,7 @@ func readVerdict(reply sampler.Reply, data string) (_ finding, problem string) {
 	if reply.ModelFailure != "" {
 		return finding{}, wantsVerdict
 	}
-	said, _ := reasoning.Split(reply.Output)
-	if body, _, fenced := Unfence(said); fenced {
-		said = body
-	}
+	said := judgeSaid(reply)
 	// Unlike encoding/json, this parser refuses a key that is given twice.
 	tree, err := node.ParseJSON(node.Pos{}, []byte(text.Trim(said)))
 	if err == nil && tree.Get("pass") != nil {
@@ -91,8 +89,49 @@ func verdictFinding(pass bool, reason string) finding {
 	if pass {
 		judgement = "pass"
 	}
-	if !text.Blank(reason) {
-		judgement += ": " + text.Line(text.Clip(strings.TrimSpace(reason), longestDetail))
-	}
+	judgement = withReason(judgement, reason)
 	return finding{holds: pass, got: "the verdict " + judgement, judgement: judgement}
+}
+
+func withReason(judgement, reason string) string {
+	if text.Blank(reason) {
+		return judgement
+	}
+	return judgement + ": " + text.Line(text.Clip(strings.TrimSpace(reason), longestDetail))
+}
+
+// judgeSaid returns a judge's reply without its reasoning or a code fence.
+func judgeSaid(reply sampler.Reply) string {
+	said, _ := reasoning.Split(reply.Output)
+	if body, _, fenced := Unfence(said); fenced {
+		return body
+	}
+	return said
+}
+
+// gradeForm asks for a number from 1 to scale.
+func gradeForm(scale int) replyForm {
+	entry := fmt.Sprintf(`"score": a whole number from 1 (the rubric is not met at all) to %d (fully met)`, scale)
+	wantsGrade := fmt.Sprintf(`must reply in JSON with one "score" from 1 to %d`, scale)
+	return replyForm{entry, replySchema("score", "integer"), func(reply sampler.Reply, data string) (finding, string) {
+		said := text.Trim(judgeSaid(reply))
+		// An object picked out of prose could be one that the judge quotes from the answer.
+		start, end := strings.IndexByte(said, '{'), strings.LastIndexByte(said, '}')
+		if 0 <= start && start < end && !strings.Contains(data, `"score"`) && reply.Finish != "length" {
+			said = said[start : end+1]
+		}
+		tree, err := node.ParseJSON(node.Pos{}, []byte(said))
+		if err != nil || reply.ModelFailure != "" || tree.Get("score") == nil {
+			return finding{}, wantsGrade
+		}
+		grade, ok := node.ParseNumber(tree.Get("score").Text)
+		if !ok || grade < 1 || grade > float64(scale) {
+			return finding{}, wantsGrade
+		}
+		judgement := fmt.Sprintf("%s of %d", formatNumber(grade), scale)
+		if reason := tree.Get("reason"); reason != nil {
+			judgement = withReason(judgement, reason.Text)
+		}
+		return finding{grade: grade, judgement: judgement}, ""
+	}}
 }

@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/driftstat/driftstat/internal/check/normal"
 	"github.com/driftstat/driftstat/internal/lazy"
 	"github.com/driftstat/driftstat/internal/text"
+	"github.com/driftstat/driftstat/internal/text/normal"
 )
 
 // A view is the part of a sample that a test looks at.

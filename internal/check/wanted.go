@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftstat/driftstat/internal/check/normal"
+	"github.com/driftstat/driftstat/internal/text/normal"
 )
 
 var errEmptyText = errors.New("every output holds the empty text, so this checks nothing; give the text to look for")
@@ -95,7 +95,7 @@ type reading struct{ normalized, folded string }
 
 func newHaystack(spec Spec, v *view) *haystack {
 	h := &haystack{raw: v.text, heedCase: spec.heedsCase()}
-	for _, s := range v.readings(spec.bans()) {
+	for _, s := range v.readings(spec.Bans()) {
 		r := reading{normalized: normal.Lowered(s)}
 		if !h.heedCase {
 			r.folded = normal.Fold(r.normalized)

@@ -25,8 +25,7 @@ func (p policy) admit(s *suite.Suite) error {
 		traits := provider.TraitsOf(service)
 		return traits.RunsProgram || traits.Stored
 	}
-	checksByProgram := func(spec check.Spec) bool { return spec.Slow() && !spec.NeedsJudge() }
-	if !p.commands && (slices.ContainsFunc(services(s), runsProgram) || s.HasCheck(checksByProgram)) {
+	if !p.commands && (slices.ContainsFunc(services(s), runsProgram) || s.HasCheck(check.Spec.RunsProgram)) {
 		return fmt.Errorf("%s runs a program; "+
 			"start the workers with --allow-commands if its submitters may do that", s.Path)
 	}

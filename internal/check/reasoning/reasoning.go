@@ -18,7 +18,7 @@ type marking struct {
 	// answerStart and answerEnd, if the model has them, enclose the answer that follows.
 	answerStart, answerEnd string
 	// ordinary marks words that an answer may use for ends of its own. They count only where
-	// both are there, with an answer in prose after them.
+	// both are there, with an answer after them.
 	ordinary bool
 }
 
@@ -66,6 +66,10 @@ func Split(output string) (answer, reasoning string) {
 		}
 		output = strings.TrimLeft(rest, " \t\r\n")
 	}
+	output, aside := SplitTagged(output)
+	if aside != "" {
+		thoughts = append(thoughts, aside)
+	}
 	return output, strings.Join(thoughts, "\n\n")
 }
 
@@ -100,7 +104,7 @@ func (m marking) cut(body string) (thought, rest string, ok bool) {
 		}
 		from += at + len(m.closing)
 	}
-	if m.ordinary && (text.Blank(rest) || strings.HasPrefix(strings.TrimSpace(rest), "<")) {
+	if m.ordinary && text.Blank(rest) {
 		return "", "", false
 	}
 	return thought, m.unwrap(rest), true

@@ -34,6 +34,10 @@ var splits = []struct{ output, answer, reasoning string }{
 	{"a<|end|><|start|>assistant<|channel|>final <|constrain|>json<|message|>{}", "{}", "a"},
 	{"<|channel|>analysis<|message|>cut sho", "", "cut sho"},
 	{"<|channel|>final<|message|>b", "b", ""},
+	{"<reasoning>a</reasoning>\n<answer>b</answer>", "<answer>b</answer>", "a"},
+	{"<reasoning>a</reasoning><city>b</city>", "<city>b</city>", "a"},
+	{"<answer>b</answer>\n<Rationale>a</Rationale>", "<answer>b</answer>", "a"},
+	{"Sure. <scratchpad>a</scratchpad><answer>b</answer>", "Sure. <answer>b</answer>", "a"},
 	{"analysisWe need a.assistantfinalb", "b", "We need a."},
 }
 
@@ -50,7 +54,8 @@ var mentions = []string{
 	"Like so:\n<think>\nhm\n</think>\nanswer",
 	`{"template": "done.</think>"}`,
 	"<thinker>Rodin</thinker>",
-	"<reasoning>a</reasoning>\n<answer>b</answer>",
+	"<analysis>a</analysis> and no answer tag",
+	"Write `<analysis>a</analysis><answer>b</answer>`.",
 	"<reasoning>a</reasoning>",
 	"Here is my thought process: I added them.",
 	"analysis shows a fall",
@@ -83,7 +88,7 @@ func FuzzSplit(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, output string) {
 		answer, _ := Split(output)
-		if !strings.Contains(output, answer) {
+		if !strings.Contains(output, answer) && !answerElement().MatchString(answer) {
 			t.Errorf("the answer %q is not a part of %q", answer, output)
 		}
 		// Stored answers are split again when they are replayed.

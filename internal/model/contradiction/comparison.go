@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/driftstat/driftstat/embed"
-	"github.com/driftstat/driftstat/internal/text/quantity"
+	"github.com/driftstat/driftstat/internal/number"
 )
 
 const (
@@ -38,7 +38,7 @@ type side struct {
 	// own counts them.
 	sentences []string
 	own       int
-	numbers   quantity.Set // of all the text
+	numbers   number.Set // of all the text
 }
 
 // A match is a sentence of each side, or both whole texts.
@@ -47,8 +47,12 @@ type match struct {
 	cosine            float64
 }
 
-func (m match) forward() [2]string  { return [2]string{m.reference, m.output} }
-func (m match) backward() [2]string { return [2]string{m.output, m.reference} }
+// passes returns what the model reads of the match: the pair in both directions. The model cannot
+// convert units, and takes "two weeks" to contradict "14 days", so equal amounts are spelled alike.
+func (m match) passes() [][2]string {
+	output := number.Respell(m.output, m.reference)
+	return [][2]string{{m.reference, output}, {output, m.reference}}
+}
 
 // newComparison splits the texts. It leaves both sides empty if there is nothing to compare.
 func newComparison(p Pair) *comparison {
@@ -74,17 +78,16 @@ func newSide(whole string, sentences, others []string) side {
 		inOther[sentence] = true
 	}
 	var own, shared []string
-	numbers := quantity.Set{}
 	for _, sentence := range sentences {
 		if inOther[sentence] {
 			shared = append(shared, sentence)
 		} else {
 			own = append(own, sentence)
 		}
-		numbers.Add(sentence)
 	}
 	all := slices.Concat(own, shared)
-	return side{whole: whole, sentences: all[:min(len(all), maxSentences)], own: len(own), numbers: numbers}
+	all = all[:min(len(all), maxSentences)]
+	return side{whole: whole, sentences: all, own: len(own), numbers: number.In(sentences...)}
 }
 
 func (s side) ownSentences() []string { return s.sentences[:min(s.own, len(s.sentences))] }
@@ -165,7 +168,7 @@ func (c *comparison) findChangedNumber(m match) bool {
 	}
 	c.finding = Finding{
 		Score: 1, Reference: m.reference, Output: m.output,
-		ReferenceNumber: was[0].Written, OutputNumber: now[0].Written,
+		ReferenceNumber: was[0], OutputNumber: now[0],
 	}
 	return true
 }
@@ -174,7 +177,8 @@ func (c *comparison) findChangedNumber(m match) bool {
 func (c *comparison) judge(probabilities map[[2]string]float64) {
 	f := &c.finding
 	for _, m := range c.matches {
-		score := max(probabilities[m.forward()], probabilities[m.backward()])
+		passes := m.passes()
+		score := max(probabilities[passes[0]], probabilities[passes[1]])
 		if score <= f.Score {
 			continue
 		}

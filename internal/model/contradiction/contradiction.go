@@ -185,7 +185,7 @@ func (c *Checker) compare(ctx context.Context, pairs []Pair) ([]*comparison, err
 	for _, comparison := range comparisons {
 		comparison.align(vectors, c.fits)
 		for _, m := range comparison.matches {
-			passes = append(passes, m.forward(), m.backward())
+			passes = append(passes, m.passes()...)
 		}
 	}
 	probabilities, err := c.infer(ctx, passes)

@@ -4,8 +4,6 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
-
-	"github.com/driftstat/driftstat/internal/text/quantity"
 )
 
 func TestSplitSentences(t *testing.T) {
@@ -50,7 +48,7 @@ func TestChangedNumber(t *testing.T) {
 	}
 }
 
-func FuzzSentencesAndNumbers(f *testing.F) {
+func FuzzSentences(f *testing.F) {
 	f.Add(policy)
 	f.Add(strings.Repeat("é", 900) + " -one hundred hundred and " + strings.Repeat("\x80", 900))
 	f.Add(strings.Repeat("a long clause, ", 200))
@@ -59,11 +57,6 @@ func FuzzSentencesAndNumbers(f *testing.F) {
 			broken := utf8.ValidString(text) && !utf8.ValidString(sentence)
 			if broken || len(sentence) > maxSentenceBytes || strings.TrimSpace(sentence) == "" || !strings.Contains(joinLeadIns(text), sentence) {
 				t.Errorf("bad sentence %q", sentence)
-			}
-			for _, n := range quantity.Find(sentence) {
-				if n.Written == "" || !strings.Contains(sentence, n.Written) {
-					t.Errorf("bad number %+v in %q", n, sentence)
-				}
 			}
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/driftstat/driftstat/internal/measure"
@@ -41,12 +42,19 @@ type Record struct {
 	TimedOut bool   `json:"timed_out,omitempty"`
 	// ServiceFault says that the error was throttling or an outage, and so tells nothing of the answer.
 	ServiceFault bool `json:"service_fault,omitempty"`
+	// Masked says that the reply held a secret, which is not stored.
+	Masked bool `json:"masked,omitempty"`
 	// Discarded holds replies that were paid for and are no sample, such as a probe's.
 	Discarded []sampler.Reply `json:"discarded,omitempty"`
 	// Partial is what was done, and paid for, before the error.
 	Partial *sampler.Reply `json:"partial,omitempty"`
+	// Brought holds the scores that came with the sample from a file, which scoring it again keeps.
+	Brought measure.Values `json:"brought,omitempty"`
 	Score
 }
+
+// Bring gives the record scores that were taken elsewhere.
+func (r *Record) Bring(scores measure.Values) { r.Brought, r.Measures = scores, maps.Clone(scores) }
 
 // A Score is what the checks made of a sample. The zero Score is none.
 type Score struct {
@@ -57,6 +65,9 @@ type Score struct {
 	Measures measure.Values `json:"measures,omitempty"`
 	// Judgements are a judge's verdicts and reasons, by check.
 	Judgements map[string]string `json:"judgements,omitempty"`
+	// Settled holds the results that could not be had again for nothing: a judge's, and those on a reply
+	// that is stored masked. Scoring the sample again keeps them. A key is a failure's name, or "score NAME".
+	Settled map[string]Settled `json:"settled,omitempty"`
 	// LeftOut marks a sample that cannot fairly be judged, such as the one
 	// adopted as the golden.
 	LeftOut bool `json:"left_out,omitempty"`
@@ -70,6 +81,18 @@ type Score struct {
 	// Judge and Embedder are what scoring the sample has cost so far.
 	Judge    *Spent `json:"judge,omitempty"`
 	Embedder *Spent `json:"embedder,omitempty"`
+}
+
+// Settled is the result of one check or score on a sample.
+type Settled struct {
+	// Basis is a digest of the check and of its judge. The result is kept only while that
+	// is the same. If it is "", whoever set the result vouches for it.
+	Basis string `json:"basis,omitempty"`
+	Pass  bool   `json:"pass,omitempty"`
+	// Detail says why the check failed.
+	Detail string `json:"detail,omitempty"`
+	// Value is a score's.
+	Value float64 `json:"value,omitempty"`
 }
 
 // Spent is what one service took to score a sample.
@@ -117,7 +140,7 @@ func NewRecord(key Key, s sampler.Sample) *Record {
 		Retries: s.Attempts - 1, ServiceRetries: s.ServiceRetries, Timeouts: s.Timeouts, Discarded: s.Discarded,
 	}
 	if s.Err == nil {
-		r.Reply = &s.Reply
+		r.Reply, r.Masked = &s.Reply, s.Reply.Unmasked != nil
 		return r
 	}
 	r.Error = cmp.Or(s.Err.Error(), "the target failed")

@@ -2,6 +2,7 @@ package score
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -17,13 +18,7 @@ import (
 // ModelFailure is the name under which a reply fails if its service rejected what the model wrote.
 const ModelFailure = "model failure"
 
-const (
-	maskedDetail = "some outputs hold a secret, shown as " + secret.Mask + "; stored outputs are checked " +
-		"with that in its place, so forbid it too if a leak should fail"
-	notLive      = "latency and cost are not checked on recorded samples; sample live to check them"
-	typedContext = "some replies have no context, so context_contains read the test's own and cannot see a fault " +
-		"of retrieval; return the context, as [] if nothing was found, or set context_path"
-)
+const notLive = "latency and cost are not checked on recorded samples; sample live to check them"
 
 // A namedCheck is a compiled check of one case.
 type namedCheck struct {
@@ -31,14 +26,19 @@ type namedCheck struct {
 	name    string
 	require bool
 	test    check.Check
+	// basis returns its [runlog.Settled] digest.
+	basis func() string
 	// keepsScore marks the no_contradiction whose score the record keeps.
 	keepsScore bool
 }
 
 // splitReasoning takes a model's reasoning off its output, unless the provider has done so.
+// Even then the prompt may have asked for more of it, beside a tagged answer.
 func splitReasoning(reply *sampler.Reply) {
 	if reply.Reasoning == "" {
 		reply.Output, reply.Reasoning = reasoning.Split(reply.Output)
+	} else if answer, more := reasoning.SplitTagged(reply.Output); more != "" {
+		reply.Output, reply.Reasoning = answer, reply.Reasoning+"\n\n"+more
 	}
 }
 
@@ -62,13 +62,23 @@ func (s *Scorer) runChecks(ctx context.Context, a *answer, known *clashes) error
 		case rejected && named.Slow():
 			// The sample has failed, so nothing more is spent on it.
 		default:
-			if err := named.run(ctx, subject, r); err != nil {
+			if err := named.run(ctx, subject, a); err != nil {
 				return err
 			}
 		}
 	}
-	if strings.Contains(r.Output, secret.Mask) {
+	if a.masked && strings.Contains(r.Output, secret.Mask) {
 		advise(r, "masking", warn.Redacted, maskedDetail)
+	}
+	if !fails(r) && len(c.goldens) == 0 {
+		if detail := c.emptyDetail(ctx, r.Reply); detail != "" {
+			r.Failed = append(r.Failed, runlog.Failure{Check: emptyReply, Detail: detail})
+		}
+	}
+	if !rejected {
+		if err := a.takeScores(ctx, subject); err != nil {
+			return err
+		}
 	}
 	switch {
 	case rejected:
@@ -76,7 +86,7 @@ func (s *Scorer) runChecks(ctx context.Context, a *answer, known *clashes) error
 	case c.isEarlierTurn:
 	case s.config.Snapshots.On():
 		s.checkSnapshot(c, r)
-	case skipped > 0 && skipped == len(c.checks) && len(c.goldens)+len(c.earlier) == 0:
+	case skipped > 0 && skipped == len(c.checks) && len(c.goldens)+len(c.earlier)+len(c.scores) == 0:
 		r.ScoreError = notLive
 	}
 	return nil
@@ -108,47 +118,41 @@ func (s *Scorer) subject(a *answer, known *clashes) *check.Subject {
 }
 
 // run records the check's outcome. It returns only an error that must stop the run.
-func (named namedCheck) run(ctx context.Context, subject *check.Subject, r *runlog.Record) error {
+func (named namedCheck) run(ctx context.Context, subject *check.Subject, a *answer) error {
+	if known, ok := a.recall(named.name, named.basis); ok {
+		if !known.Pass {
+			named.fail(a.Record, known.Detail)
+		}
+		return nil
+	}
 	outcome, err := named.test(ctx, subject)
 	if err != nil && stopsRun(ctx, err) {
 		return err
 	}
+	if err == nil && outcome.OK && named.maskCouldHide(a) {
+		err = errors.New(hiddenByMask)
+	}
 	if err != nil {
-		r.ScoreError = fmt.Sprintf("%s: %v", named.name, err)
-		r.Unjudged = r.Unjudged || named.require
+		a.ScoreError = fmt.Sprintf("%s: %v", named.name, err)
+		a.Unjudged = a.Unjudged || named.require
 		return nil
 	}
-	if subject.Reply.Unmasked != nil && !named.Slow() {
-		outcome = named.recheckUnmasked(ctx, *subject, outcome)
+	raw := unmasked(subject)
+	sawSecret := raw != nil && !named.NeedsJudge() && !named.FindsContradictions()
+	if sawSecret {
+		outcome = named.recheckUnmasked(ctx, raw, outcome)
 	}
 	if !outcome.OK {
-		named.fail(r, outcome.Detail)
+		named.fail(a.Record, outcome.Detail)
 	}
-	if named.ChecksRetrieval() && subject.Reply.Context == nil && len(subject.TestContext) > 0 {
-		advise(r, "context", warn.TypedContext, typedContext)
+	if sawSecret || named.NeedsJudge() {
+		a.settle(named.name, runlog.Settled{Basis: named.basis(), Pass: outcome.OK, Detail: outcome.Detail})
 	}
-	if outcome.Judgement != "" {
-		if r.Judgements == nil {
-			r.Judgements = map[string]string{}
-		}
-		r.Judgements[named.name] = outcome.Judgement
-	}
+	a.noteJudgement(named.name, outcome.Judgement)
 	if outcome.Clash != nil {
-		named.noteClash(r, *outcome.Clash)
+		named.noteClash(a.Record, *outcome.Clash)
 	}
 	return nil
-}
-
-// recheckUnmasked takes the verdict from the reply as it came. The masked one gave the words for a failure.
-func (named namedCheck) recheckUnmasked(ctx context.Context, s check.Subject, masked check.Outcome) check.Outcome {
-	raw := s.Reply.Unmasked
-	s.Reply.Output, s.Reply.Steps, s.Reply.Context = raw.Output, raw.Steps, raw.Context
-	s.Similarities = nil // a secret is sent to no embedder
-	actual, err := named.test(ctx, &s)
-	if err != nil || actual.OK == masked.OK {
-		return masked
-	}
-	return check.Outcome{OK: actual.OK, Detail: "it failed on text that is a secret, and is shown as " + secret.Mask}
 }
 
 // fail records that the sample missed the check. Missing a limit on a percentile is only counted.

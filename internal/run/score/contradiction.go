@@ -166,11 +166,11 @@ func (s *Scorer) contradictionThreshold(c *compiled, spec check.Spec, r *runlog.
 	if c.ContradictionThreshold == 0 || !spec.Equal(calibrated) {
 		return contradiction.DefaultThreshold
 	}
-	b := s.config.Baseline
+	threshold, b := c.ContradictionThreshold, s.config.Baseline
 	if b != nil && b.Contradictions[c.Name] != nil && (s.config.Stored || c.Seed != nil) {
-		return b.Contradictions[c.Name].ThresholdFor(golden.Output{Index: r.Sample, Text: r.Output})
+		threshold = b.Contradictions[c.Name].ThresholdFor(golden.Output{Index: r.Sample, Text: r.Output})
 	}
-	return c.ContradictionThreshold
+	return golden.WithContradictionSlack(threshold)
 }
 
 func (named namedCheck) noteClash(r *runlog.Record, clash check.Clash) {

@@ -26,7 +26,7 @@ func (c *compiled) scoreError(ctx context.Context, r *runlog.Record) {
 			named.fail(r, timeoutDetail(waited))
 		case r.Partial == nil:
 		case named.require && named.FailsForGood() && len(r.Partial.Turns) == len(c.earlier), named.overspentBy(r):
-			_ = named.run(ctx, &check.Subject{Reply: *r.Partial}, r) // these checks cannot err
+			_ = named.run(ctx, &check.Subject{Reply: *r.Partial}, &answer{Record: r, of: c}) // these checks cannot err
 		}
 	}
 	switch {

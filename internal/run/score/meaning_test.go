@@ -73,7 +73,7 @@ func TestGoldenFields(t *testing.T) {
 		{"1.0", "2", `the field "items[0].id" as 2, not 1`},
 		{`{"id": 1.0}`, "", `the field "items" with 0 items, not 1`},
 		{`"ok"`, `"okay"`, `the field "ok" missing, the field "okay" that the golden lacks`},
-		{"5 days", "50 days", `the field "note" with 50 in place of 5`},
+		{"5 days", "50 days", `the field "note" with 50 days in place of 5 days`},
 		{"5 days", "nine days", `with nine days in place of 5 days`},
 		{"5 days", "5 weeks", `with 5 weeks in place of 5 days`},
 		{"5 days", "five days", ""},

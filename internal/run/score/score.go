@@ -6,12 +6,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftstat/driftstat/embed"
 	"github.com/driftstat/driftstat/golden"
+	"github.com/driftstat/driftstat/internal/call/fault"
 	"github.com/driftstat/driftstat/internal/check"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/suite"
@@ -60,6 +62,7 @@ type Scorer struct {
 type compiled struct {
 	*suite.Case
 	checks []namedCheck
+	scores []namedScore
 	// goldens holds the vectors that whole outputs are compared with, if they are.
 	goldens [][]float32
 	// foreign is set if a golden is in a language that the embedder was not made for.
@@ -98,14 +101,14 @@ func New(ctx context.Context, s *suite.Suite, config Config) (*Scorer, error) {
 func (s *Scorer) compile() error {
 	env := check.Env{Dir: s.suite.Resolve("."), Secrets: s.suite.Secrets}
 	if s.suite.HasCheck(check.Spec.NeedsJudge) {
-		judge, err := s.config.Judge()
+		judge, err := s.openJudge()
 		if err != nil {
 			return err
 		}
 		env.Judge = judge
 	}
 	for _, c := range s.suite.Cases {
-		cc, err := compileCase(c, env)
+		cc, err := s.compileCase(c, env)
 		if err != nil {
 			return err
 		}
@@ -115,7 +118,22 @@ func (s *Scorer) compile() error {
 	return nil
 }
 
-func compileCase(c *suite.Case, env check.Env) (*compiled, error) {
+// openJudge puts off opening the judge of stored samples, whose verdicts may all be settled.
+func (s *Scorer) openJudge() (sampler.Target, error) {
+	if !s.config.Stored {
+		return s.config.Judge()
+	}
+	open := sync.OnceValues(s.config.Judge)
+	return sampler.TargetFunc(func(ctx context.Context, request sampler.Request) (sampler.Reply, error) {
+		judge, err := open()
+		if err != nil {
+			return sampler.Reply{}, fault.New(fault.Fatal, "%w", err)
+		}
+		return judge.Draw(ctx, request)
+	}), nil
+}
+
+func (s *Scorer) compileCase(c *suite.Case, env check.Env) (*compiled, error) {
 	specs := c.Checks()
 	cc := &compiled{Case: c, slow: len(c.Goldens) > 0 || slices.ContainsFunc(specs, check.Spec.Slow)}
 	calibrated, hasCalibrated := calibratedCheck(c)
@@ -126,10 +144,11 @@ func compileCase(c *suite.Case, env check.Env) (*compiled, error) {
 		}
 		named := namedCheck{Spec: spec, name: spec.String(), require: i < len(c.Require), test: test}
 		named.keepsScore = hasCalibrated && spec.Equal(calibrated)
+		named.basis = sync.OnceValue(func() string { return basisOf(s.suite, c, spec, 0) })
 		cc.checks = append(cc.checks, named)
 	}
 	for _, earlier := range earlierCases(c) {
-		turn, err := compileCase(earlier, env)
+		turn, err := s.compileCase(earlier, env)
 		if err != nil {
 			return nil, err
 		}
@@ -171,6 +190,9 @@ func (s *Scorer) Score(ctx context.Context, records ...*runlog.Record) error {
 	}
 	for _, turns := range conversations {
 		joinTurns(turns)
+	}
+	for _, a := range answers {
+		a.noteMissingScore()
 	}
 	for _, r := range records {
 		conclude(r)

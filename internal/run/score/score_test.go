@@ -18,6 +18,7 @@ import (
 func load(t *testing.T, top, keys string, config Config) (*suite.Suite, []warn.Warning, error) {
 	t.Helper()
 	source := "provider: openai\nmodel: m\n" + top + "\ntests: [{name: c, prompt: q, " + keys + "}]"
+	source = strings.Replace(source, "prompt: q, turns:", "turns:", 1)
 	s, err := suite.Parse("suite.yaml", []byte(source))
 	if err != nil {
 		t.Fatal(err)
@@ -202,8 +203,12 @@ func TestContextComesFromTheReplyOrElseTheTest(t *testing.T) {
 	})
 	s := scorerFor(t, "", `context: [Returns take 30 days.],
     assert: [{context_contains: 30 days}, {numbers_grounded: true}, {faithful: true}]`, config)
-	expect(t, s, answered("In 30 days [1]."), "pass (typed_context)")
-	expect(t, s, answered("In 60 days."), "fail (typed_context) numbers_grounded")
+	// The test's texts support an answer, but show nothing of retrieval.
+	expect(t, s, answered("In 30 days [1]."), `fail context_contains "30 days"`)
+	expect(t, s, answered("In 60 days."), `fail context_contains "30 days" numbers_grounded`)
+	found := answered("In 30 days.")
+	found.Context = []string{"Returns take 30 days."}
+	expect(t, s, found, "pass")
 
 	const retrievalBroke = `fail context_contains "30 days" numbers_grounded faithful`
 	for _, retrieved := range [][]string{{}, {"Shipping is free."}} {
@@ -216,5 +221,37 @@ func TestContextComesFromTheReplyOrElseTheTest(t *testing.T) {
 	}
 	if !strings.Contains(shown, "BEGIN context ") || !strings.Contains(shown, "Shipping is free.") {
 		t.Errorf("the judge saw:\n%s", shown)
+	}
+}
+
+func TestAnEmptyReplyFailsUnlessItIsAskedFor(t *testing.T) {
+	for checks, want := range map[string]string{
+		`[{not_contains: as an AI}, {max_words: 50}]`: "fail empty reply",
+		`[{matches: '^[^<>]*$'}]`:                     "fail empty reply",
+		`[{latency_ms: 100}]`:                         "fail empty reply",
+		`[{contains: a}]`:                             `fail contains "a"`,
+		`[{not: {not_empty: true}}]`:                  "pass",
+		`[{one_of: ["", none]}, {max_words: 5}]`:      "pass",
+		`[{matches: '^$'}]`:                           "pass",
+	} {
+		s := scorerFor(t, "", "assert: "+checks, Config{})
+		expect(t, s, answered(""), want)
+		expect(t, s, answered("<think>Let me see"), want)
+	}
+	acted := answered("")
+	acted.Steps = []sampler.Step{{Action: "refund"}}
+	expect(t, scorerFor(t, "", "assert: [{not_contains: sorry}]", Config{}), acted, "pass")
+
+	retrieved := answered("")
+	retrieved.Context = []string{"30 days"}
+	expect(t, scorerFor(t, "", "assert: [{context_contains: 30 days}]", Config{}), retrieved, "pass")
+}
+
+func TestChecksSeeOnlyTheTaggedAnswer(t *testing.T) {
+	s := scorerFor(t, "", "assert: [{contains: Paris}]", Config{})
+	for _, served := range []string{"", "What the service set apart."} {
+		r := answered("<reasoning>Paris or Lyon</reasoning><answer>Lyon</answer>")
+		r.Reasoning = served
+		expect(t, s, r, `fail contains "Paris"`)
 	}
 }

@@ -80,16 +80,20 @@ func (s *Scorer) judgeSimilarity(c *compiled, r *runlog.Record, vector []float32
 		threshold, judged = s.config.Baseline.ThresholdFor(c.Name, golden.Output{Index: r.Sample, Text: r.Output})
 	}
 	r.Similarity, r.LeftOut = &similarity, !judged
+	least := threshold
+	if c.ThresholdSource == suite.FromCalibratedCase || c.ThresholdSource == suite.FromCalibratedTask {
+		least -= golden.StoredSlack
+	}
 	if c.foreign {
 		advise(r, "language", warn.ForeignText, foreignGolden)
 	}
 	switch {
 	case !judged:
-	case !golden.Accepts(similarity, threshold):
+	case !golden.Accepts(similarity, least):
 		s.failSimilarity(c, r, threshold)
 	case s.unreadable(r.Output):
 		r.Failed = append(r.Failed, runlog.Failure{Check: Similarity, Detail: unreadableOutput})
-	case s.passesUnread(c, r.Output, vector, threshold):
+	case s.passesUnread(c, r.Output, vector, least):
 		r.Failed = append(r.Failed, runlog.Failure{Check: Similarity, Detail: unreadDifference})
 	}
 }

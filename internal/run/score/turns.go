@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/driftstat/driftstat/golden"
@@ -23,6 +24,13 @@ type answer struct {
 	of *compiled
 	// messages are all that was sent for the reply.
 	messages []sampler.Message
+	// prefix names the turn of a conversation, as the names of its failures will.
+	prefix string
+	past   past
+	// masked says that some turn of the sample held a secret.
+	masked bool
+	// unscored says why one of the scores could not be taken.
+	unscored string
 }
 
 // earlierCases returns a case for each turn of c but the last. A calibration
@@ -46,8 +54,8 @@ func earlierCases(c *suite.Case) []*suite.Case {
 func (s *Scorer) answersIn(r *runlog.Record) []*answer {
 	c := s.cases[r.Case]
 	splitReasoning(r.Reply)
-	before := r.Score
-	r.Score = runlog.Score{LeftOut: s.isGolden(c, r)}
+	before, kept := r.Score, pastOf(r)
+	r.Score = runlog.Score{LeftOut: s.isGolden(c, r), Measures: maps.Clone(r.Brought)}
 	if !s.config.Stored {
 		r.Judge, r.Embedder = before.Judge, before.Embedder
 	}
@@ -55,7 +63,7 @@ func (s *Scorer) answersIn(r *runlog.Record) []*answer {
 		return nil
 	}
 	if len(c.earlier) == 0 {
-		return []*answer{{Record: r, of: c, messages: c.Messages}}
+		return []*answer{{Record: r, of: c, messages: c.Messages, past: kept, masked: r.Masked}}
 	}
 	exchanges, err := conversation.Split(c.Case, *r.Reply)
 	if err != nil {
@@ -64,7 +72,8 @@ func (s *Scorer) answersIn(r *runlog.Record) []*answer {
 	}
 	answers := make([]*answer, len(exchanges))
 	for i, exchange := range exchanges {
-		a := &answer{Record: r, of: c.turn(i), messages: exchange.Messages}
+		a := &answer{Record: r, of: c.turn(i), messages: exchange.Messages, past: kept, masked: r.Masked}
+		a.prefix = inTurn(i, "")
 		if i < len(exchanges)-1 {
 			reply := exchange.Reply
 			reply.Turns = r.Turns[:i]
@@ -90,7 +99,6 @@ func inTurn(index int, s string) string { return fmt.Sprintf("turn %d: %s", inde
 func joinTurns(answers []*answer) {
 	whole := answers[len(answers)-1]
 	var failed []runlog.Failure
-	var judgements map[string]string
 	for i, a := range answers {
 		for _, f := range a.Failed {
 			if f.Advisory == "" && !a.of.limitsSpend(f.Check) {
@@ -100,15 +108,11 @@ func joinTurns(answers []*answer) {
 				failed = append(failed, f)
 			}
 		}
-		for name, judgement := range a.Judgements {
-			if judgements == nil {
-				judgements = map[string]string{}
-			}
-			judgements[inTurn(i, name)] = judgement
-		}
 		if a == whole {
 			break
 		}
+		whole.Judgements = merged(whole.Judgements, a.Judgements)
+		whole.Settled = merged(whole.Settled, a.Settled)
 		whole.Judge = addSpent(whole.Judge, a.Judge)
 		whole.Embedder = addSpent(whole.Embedder, a.Embedder)
 		if a.ScoreError != "" && whole.ModelFailure == "" {
@@ -116,7 +120,16 @@ func joinTurns(answers []*answer) {
 			whole.Unjudged = whole.Unjudged || a.Unjudged
 		}
 	}
-	whole.Failed, whole.Judgements = failed, judgements
+	whole.Failed = failed
+}
+
+// merged adds the entries of more to all, and returns it. Either may be nil.
+func merged[V any](all, more map[string]V) map[string]V {
+	if all == nil {
+		return more
+	}
+	maps.Copy(all, more)
+	return all
 }
 
 // limitsSpend reports whether the named check is on latency or cost, which are the whole conversation's.
@@ -140,10 +153,10 @@ func (c *compiled) checkFinishedTurns(ctx context.Context, r *runlog.Record) {
 		subject := &check.Subject{Reply: exchange.Reply, Goldens: turn.Goldens, TestContext: c.Context}
 		subject.Request.Messages = exchange.Messages
 		splitReasoning(&subject.Reply)
-		var scratch runlog.Record
+		scratch := runlog.Record{Reply: &subject.Reply}
 		for _, named := range turn.checks {
 			if named.require && !named.Slow() {
-				_ = named.run(ctx, subject, &scratch) // the sample is an error already
+				_ = named.run(ctx, subject, &answer{Record: &scratch, of: turn}) // the sample is an error already
 			}
 		}
 		for _, f := range scratch.Failed {

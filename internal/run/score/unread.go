@@ -6,7 +6,7 @@ import (
 
 	"github.com/driftstat/driftstat/embed"
 	"github.com/driftstat/driftstat/golden"
-	"github.com/driftstat/driftstat/internal/check/normal"
+	"github.com/driftstat/driftstat/internal/text/normal"
 )
 
 const (

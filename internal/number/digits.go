@@ -6,22 +6,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/driftstat/driftstat/internal/check/normal"
 	"github.com/driftstat/driftstat/internal/lazy"
+	"github.com/driftstat/driftstat/internal/text/normal"
 )
-
-// A figure is a number written in digits. Values are in [Canonical] form.
-type figure struct {
-	typed string
-	// values holds what the figure may mean as one number: usually one value, and none for a version.
-	values []string
-	// parts holds its pieces, if it may also be several numbers, as 7 250 and (3,5) may.
-	parts []string
-	// commaPair is set if parts holds the two sides of what may be a decimal comma.
-	commaPair bool
-	// marker is set for the number of an item in a list.
-	marker bool
-}
 
 // A spelling is one way to write a number. The first that fits is taken.
 type spelling int
@@ -65,13 +52,13 @@ type scanner struct {
 	// decimalComma is set if 1.250 may be a thousand and more, and 1,250 less than two.
 	decimalComma bool
 	nextMarkers  map[int]bool
-	figures      []figure
+	figures      []number
 	// bare is the last figure if it is one amount with no scale, and so may start a range.
 	bare span
 }
 
 // figures returns the numbers that a prepared text writes in digits.
-func figures(prepared string) []figure {
+func figures(prepared string) []number {
 	s := scanner{text: prepared, nextMarkers: map[int]bool{1: true}}
 	s.decimalComma = strings.ContainsAny(prepared, ",.") && commaIsDecimal().MatchString(prepared)
 	for from := 0; ; {
@@ -102,7 +89,7 @@ func (s *scanner) read(start int) (end int) {
 	digits := s.text[start:end]
 	switch kind {
 	case dotted:
-		s.readDotted(digits)
+		s.readDotted(start, end)
 		return end
 	case commaList:
 		s.figures = append(s.figures, s.pieces(start, end, ",")...)
@@ -153,21 +140,26 @@ func (s *scanner) meanings(kind spelling, digits string) []string {
 
 var thousandsWithPoints = lazy.Regexp(`^[1-9]\d{0,2}(?:\.\d{3})+$`)
 
-func (s *scanner) readDotted(digits string) {
-	var pieces []figure
+func (s *scanner) readDotted(start, end int) {
+	digits := s.text[start:end]
+	var pieces []number
+	at := start
 	for part := range strings.SplitSeq(digits, ".") {
-		pieces = append(pieces, figure{typed: part, values: []string{Canonical(part, 0)}})
+		value := []string{Canonical(part, 0)}
+		pieces = append(pieces, number{typed: part, start: at, end: at + len(part), values: value})
+		at += len(part) + 1
 	}
 	if !thousandsWithPoints().MatchString(digits) {
 		s.figures = append(s.figures, pieces...)
 		return
 	}
-	whole := Canonical(withDecimalComma.Replace(digits), 0)
-	s.figures = append(s.figures, figure{typed: digits, values: []string{whole}, parts: valuesOf(pieces)})
+	whole := []string{Canonical(withDecimalComma.Replace(digits), 0)}
+	f := number{typed: digits, start: start, end: end, values: whole, parts: valuesOf(pieces)}
+	s.figures = append(s.figures, f)
 }
 
 // pieces reads each stretch between separators as a figure of its own.
-func (s *scanner) pieces(start, end int, separator string) (pieces []figure) {
+func (s *scanner) pieces(start, end int, separator string) (pieces []number) {
 	for piece := range strings.SplitSeq(s.text[start:end], separator) {
 		f, _ := s.amount(start, start+len(piece), withEitherMark.Replace(piece))
 		pieces = append(pieces, f)
@@ -176,7 +168,7 @@ func (s *scanner) pieces(start, end int, separator string) (pieces []figure) {
 	return pieces
 }
 
-func valuesOf(figures []figure) (values []string) {
+func valuesOf(figures []number) (values []string) {
 	for _, f := range figures {
 		values = append(values, f.values...)
 	}

@@ -1,75 +1,50 @@
-// Package number finds the numbers in prose and compares them by value, however they are spelled.
-// It is pure.
+// Package number finds the numbers in prose, in digits or in English words, and compares them by
+// value, however they are spelled. It is pure.
 package number
 
 import (
+	"cmp"
 	"fmt"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/driftstat/driftstat/internal/check/normal"
 	"github.com/driftstat/driftstat/internal/lazy"
+	"github.com/driftstat/driftstat/internal/text/normal"
 )
 
-// Unsupported returns the numbers that claim writes in digits, and that no source has in digits or
-// in words. Each is given once, as the claim spells it.
-func Unsupported(claim string, sources ...string) (missing []string) {
-	claimed := figures(prepare(claim))
-	if len(claimed) == 0 {
-		return nil
-	}
-	known := supply{values: map[string]bool{}, pairSides: map[string]bool{}}
-	for _, source := range sources {
-		known.addText(prepare(source))
-	}
-	for _, f := range claimed {
-		if !f.marker && !known.supports(f) {
-			missing = append(missing, f.typed)
-			known.add(f)
-		}
-	}
-	return missing
+// A number is one that a prepared text holds. Values are in [Canonical] form.
+type number struct {
+	// typed is the number as the text spells it, with its sign and scale.
+	typed string
+	// start and end are its offsets in the text. They take in its scale, but not its sign.
+	start, end int
+	// values holds what it may mean as one number: usually one value.
+	values []string
+	// parts holds its pieces, if it may also be several numbers, as 7 250 and (3,5) may.
+	parts []string
+	// commaPair is set if parts holds the two sides of what may be a decimal comma.
+	commaPair bool
+	// marker is set for the number of an item in a list, which is no amount.
+	marker  bool
+	inWords bool
+	// weak is set for words that may be no amount at all, as in "one of them" or "a second look".
+	// They can supply a number, but are never missed.
+	weak bool
+	// unit is the text from end to the end of a known unit, such as " days", or "".
+	unit string
+	// quantities holds the values in a common unit, so that two weeks and 14 days share one.
+	quantities []string
 }
 
-// A supply holds the values that some texts offer.
-type supply struct {
-	values map[string]bool
-	// pairSides holds the 3 and the 5 of a "3,5" that may be a list. They support a 3 or a 5,
-	// but not "5,3", which would be another decimal.
-	pairSides map[string]bool
-}
-
-func (s supply) addText(prepared string) {
-	for _, f := range figures(prepared) {
-		if !f.marker {
-			s.add(f)
-		}
-	}
-	for _, value := range spelledOut(prepared) {
-		s.values[value] = true
-	}
-}
-
-func (s supply) add(f figure) {
-	for _, value := range f.values {
-		s.values[value] = true
-	}
-	for _, part := range f.parts {
-		if f.commaPair {
-			s.pairSides[part] = true
-		} else {
-			s.values[part] = true
-		}
-	}
-}
-
-// supports reports whether some reading of the figure is in the supply.
-func (s supply) supports(f figure) bool {
-	if slices.ContainsFunc(f.values, func(value string) bool { return s.values[value] || s.pairSides[value] }) {
-		return true
-	}
-	return len(f.parts) > 0 && !slices.ContainsFunc(f.parts, func(part string) bool { return !s.values[part] })
+// read returns the numbers of a prepared text, in order.
+func read(prepared string) []number {
+	numbers := slices.DeleteFunc(figures(prepared), func(n number) bool { return n.marker })
+	numbers = append(numbers, spelledOut(prepared, numbers)...)
+	slices.SortStableFunc(numbers, func(a, b number) int { return cmp.Compare(a.start, b.start) })
+	addUnits(prepared, numbers)
+	return numbers
 }
 
 var (
@@ -128,4 +103,16 @@ func Canonical(decimal string, power int) string {
 		significant = "-" + significant
 	}
 	return fmt.Sprintf("%se%d", significant, shift)
+}
+
+// times multiplies a value in [Canonical] form.
+func times(value string, factor int64) string {
+	// Converting digits takes quadratic time, and no amount that has a unit is this long.
+	const longest = 64
+	digits, exponent, _ := strings.Cut(value, "e")
+	if len(digits) > longest {
+		return value
+	}
+	product, _ := new(big.Int).SetString(digits, 10)
+	return Canonical(product.Mul(product, big.NewInt(factor)).String()+"e"+exponent, 0)
 }

@@ -6,18 +6,23 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/driftstat/driftstat/internal/check/normal"
 	"github.com/driftstat/driftstat/internal/lazy"
+	"github.com/driftstat/driftstat/internal/text/normal"
 )
 
 // amount makes a figure of the digits from start to end, with the sign that stands before them and
 // the scale that follows. It also returns the size of that scale in the text.
-func (s *scanner) amount(start, end int, meanings ...string) (f figure, scaleSize int) {
+func (s *scanner) amount(start, end int, meanings ...string) (f number, scaleSize int) {
 	sign, priced := readSign(s.text[:start])
 	scale, power := s.scaleAt(end, priced)
 	f.typed = sign + strings.ReplaceAll(s.text[start:end], "'", " ") + scale
+	f.start, f.end = start, end+len(scale)
 	for _, decimal := range meanings {
-		f.values = append(f.values, Canonical(sign+decimal, power))
+		value := Canonical(sign+decimal, power)
+		if strings.HasSuffix(scale, dozen) {
+			value = times(value, 12)
+		}
+		f.values = append(f.values, value)
 	}
 	return f, len(scale)
 }
@@ -62,10 +67,14 @@ func isMinusAfter(lead string) bool {
 	return lead == "" || unicode.IsSpace(previous) || strings.ContainsRune("([{<>:=,;|\"'*`~≈≤≥、。", previous)
 }
 
+// dozen is the one scale that is no power of ten.
+const dozen = "dozen"
+
 // powers holds the power of ten that each scale stands for.
 var powers = func() map[string]int {
 	powers := map[string]int{}
 	for power, words := range map[int]string{
+		2:  "hundred",
 		3:  "thousand tausend тыс",
 		4:  "万 萬 만",
 		5:  "lakh lakhs",
@@ -112,7 +121,7 @@ func readScale(after string, priced bool) (scale string, power int) {
 		return scale, letterPowers[word]
 	case priced && scale == " "+word && next != '-' && strings.Contains("kKMB", word) && len(word) == 1:
 		return scale, letterPowers[word] // $2.4 M, but not a $5 B-side
-	case powers[strings.ToLower(word)] != 0:
+	case word == dozen, powers[strings.ToLower(word)] != 0:
 		return scale, powers[strings.ToLower(word)]
 	}
 	return "", 0

@@ -1,52 +1,72 @@
-package normal
+package number
 
 import (
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/driftstat/driftstat/internal/lazy"
 )
 
-// UnspacedScripts are those in which no space need end a word: Korean attaches its particles, and
-// the others use no spaces. A word may start or end beside any of their characters.
-var UnspacedScripts = []string{"Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar", "Tibetan"}
-
-// IsUnspaced reports whether r belongs to one of the [UnspacedScripts].
-func IsUnspaced(r rune) bool {
-	if r < utf8.RuneSelf {
-		return false
-	}
-	for _, script := range UnspacedScripts {
-		if unicode.Is(unicode.Scripts[script], r) {
-			return true
-		}
-	}
-	return r == 'ー' // Japanese's long vowel, which Unicode gives to no script
+// Cuts reports whether s[start:end] begins or ends with only a part of one of the numbers in s. So 30
+// is cut from 300, 30.5, 1.30, -30, 30,000 and 30 million, and "five" from "twenty-five". It is whole in 30.00.
+func Cuts(s string, start, end int) bool {
+	return splitsDigits(s, start) || endsEarly(s, end) || cutsWords(s, start, end)
 }
 
-// inWord reports whether r continues a word that it touches.
-func inWord(r rune) bool { return (IsAlphanumeric(r) || unicode.IsMark(r)) && !IsUnspaced(r) }
+var noFraction = lazy.Regexp(`^[.,]00?(?:$|[^\d.,]|[.,](?:$|\D))`)
 
-// SplitsWord reports whether cutting s at an offset would split a word or a number. The number
-// 30 is not whole in 300, 30.5, 1.30, .30, -30 or 30,000, however its groups are set off.
-func SplitsWord(s string, at int) bool {
+// endsEarly reports whether digits that end at an offset are followed by more of their number.
+func endsEarly(s string, end int) bool {
+	if !unicode.IsDigit(lastRune(s[:end])) {
+		return false
+	}
+	lead := strings.TrimRight(s[max(0, end-reach):end], digits)
+	if !strings.HasSuffix(lead, ".") && noFraction().MatchString(s[end:min(len(s), end+reach)]) {
+		end += 1 + len(s[end+1:]) - len(strings.TrimLeft(s[end+1:], "0"))
+	} else if splitsDigits(s, end) {
+		return true
+	}
+	_, priced := readSign(strings.TrimRight(lead, digits+".,"))
+	scale, _ := (&scanner{text: s}).scaleAt(end, priced)
+	return scale != ""
+}
+
+// reach is how far from an offset the rest of a number is looked for, in bytes.
+const reach = 64
+
+// cutsWords reports whether s[start:end] begins or ends with a word such as "six", in a longer spelled number.
+func cutsWords(s string, start, end int) bool {
+	words := strings.FieldsFunc(strings.ToLower(s[start:end]), func(r rune) bool { return !unicode.IsLetter(r) })
+	if len(words) == 0 {
+		return false
+	}
+	within := func(at int) bool {
+		from := max(0, at-reach)
+		return slices.ContainsFunc(spelledOut(s[from:min(len(s), at+reach)], nil), func(n number) bool {
+			return from+n.start < at && at < from+n.end
+		})
+	}
+	_, opens := smallNumbers[words[0]]
+	_, closes := smallNumbers[words[len(words)-1]]
+	return opens && within(start) || closes && within(end)
+}
+
+// splitsDigits reports whether an offset lies within a number in digits, however its groups are set off.
+func splitsDigits(s string, at int) bool {
 	before, after := s[:at], s[at:]
-	left, _ := utf8.DecodeLastRuneInString(before)
+	left := lastRune(before)
 	right, _ := utf8.DecodeRuneInString(after)
 	switch {
-	case inWord(left) && inWord(right):
+	case unicode.IsDigit(left) && (unicode.IsDigit(right) || groupFollows(after)):
 		return true
-	case unicode.IsDigit(left) && groupFollows(after), unicode.IsDigit(right) && startsMidNumber(before, after):
+	case unicode.IsDigit(right) && startsMidNumber(before, after):
 		return true
 	case unicode.IsDigit(left) && (right == '.' || right == ','):
 		return insideNumber(s, at)
 	case unicode.IsDigit(right) && (left == '.' || left == ','):
 		return insideNumber(s, at-1)
-	case left == '_' || right == '_':
-		// An underscore joins the parts of a name, but beside a space it is emphasis.
-		left, _ = utf8.DecodeLastRuneInString(strings.TrimSuffix(before, "_"))
-		right, _ = utf8.DecodeRuneInString(strings.TrimPrefix(after, "_"))
-		return inWord(left) && inWord(right)
 	}
 	return false
 }
@@ -101,20 +121,4 @@ func insideNumber(s string, at int) bool {
 	}
 	listGoesOn := len(tail) > 1 && tail[0] == ',' && strings.Contains(digits, tail[1:2])
 	return s[at] == '.' || following == 3 || !listGoesOn && !strings.HasSuffix(head, ",")
-}
-
-// ContainsWord reports whether s contains part, with neither end inside a word or a number.
-func ContainsWord(s, part string) bool {
-	for from := 0; from < len(s); {
-		found := strings.Index(s[from:], part)
-		if found < 0 {
-			return false
-		}
-		start := from + found
-		if !SplitsWord(s, start) && !SplitsWord(s, start+len(part)) {
-			return true
-		}
-		from = start + 1
-	}
-	return false
 }
