@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/driftstat/driftstat/internal/model/cache"
+	"github.com/driftstat/driftstat/internal/model/encoder"
 )
 
 // cacheChunk bounds the work that an interruption loses.
@@ -24,11 +25,17 @@ const cacheChunk = 2048
 // are embedded again. If dir cannot be written, or e has no fingerprint, a
 // bounded number of vectors is kept in memory instead.
 func Cached(e Embedder, dir string) Embedder {
-	fingerprint := e.Identity().Fingerprint
+	identity := e.Identity()
+	fingerprint := identity.Fingerprint
 	if fingerprint == "" {
 		dir = ""
 	} else if dir == "" {
 		dir = cache.DefaultDir()
+	}
+	// A vector that was rounded otherwise could put a sample on the other side of
+	// a threshold, and the verdict would then depend on what the cache holds.
+	if identity.Provider == localProvider {
+		fingerprint += " " + encoder.Arithmetic()
 	}
 	return &cached{Embedder: e, fingerprint: fingerprint, store: cache.New(dir, "vectors"), claims: map[string]*claim{}}
 }

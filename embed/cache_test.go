@@ -16,6 +16,7 @@ import (
 
 // A spyEmbedder records its calls, and derives each vector from its text.
 type spyEmbedder struct {
+	provider    string
 	fingerprint string
 	before      func(ctx context.Context, call int) error
 
@@ -23,7 +24,9 @@ type spyEmbedder struct {
 	calls [][]string
 }
 
-func (s *spyEmbedder) Identity() Identity { return Identity{Fingerprint: s.fingerprint} }
+func (s *spyEmbedder) Identity() Identity {
+	return Identity{Provider: s.provider, Fingerprint: s.fingerprint}
+}
 
 func (s *spyEmbedder) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	s.mu.Lock()
@@ -90,6 +93,16 @@ func TestCachedKeepsEmbeddersApart(t *testing.T) {
 		checkSpyVectors(t, Cached(spy, dir), "a")
 		spy.wantTexts(t, "a")
 	}
+}
+
+// Vectors under the bare fingerprint were made in float32, on whatever processor.
+func TestCachedKeepsLocalVectorsApartByArithmetic(t *testing.T) {
+	dir := t.TempDir()
+	checkSpyVectors(t, Cached(&spyEmbedder{fingerprint: "f"}, dir), "a")
+	spy := &spyEmbedder{provider: localProvider, fingerprint: "f"}
+	checkSpyVectors(t, Cached(spy, dir), "a")
+	checkSpyVectors(t, Cached(spy, dir), "a")
+	spy.wantTexts(t, "a")
 }
 
 func TestCachedDefaultFolderHoldsNoText(t *testing.T) {

@@ -50,6 +50,8 @@ func Local(ctx context.Context, cfg LocalConfig) (Embedder, error) {
 	return e, nil
 }
 
+const localProvider = "local"
+
 type local struct {
 	identity Identity
 	model    *model.SentenceEncoder
@@ -64,7 +66,7 @@ func openLocal(ctx context.Context, cfg LocalConfig) (*local, error) {
 	if err != nil {
 		return nil, err
 	}
-	identity := Identity{Provider: "local", Model: name, Fingerprint: m.Fingerprint(), MaxTokens: m.MaxTokens}
+	identity := Identity{Provider: localProvider, Model: name, Fingerprint: m.Fingerprint(), MaxTokens: m.MaxTokens}
 	return &local{identity, m}, nil
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/driftstat/driftstat/internal/model/encoder"
 	"github.com/driftstat/driftstat/internal/model/modeltest"
 	"github.com/driftstat/driftstat/internal/model/simd"
 	"github.com/driftstat/driftstat/internal/testenv"
@@ -51,11 +52,13 @@ func textsOf(lines []referenceLine) (texts []string) {
 func checkAgainstPython(t *testing.T, vectors [][]float32, lines []referenceLine) {
 	t.Helper()
 	worst := 1.0
+	var python [][]float32
 	for i, line := range lines {
 		var want []float32
 		for b := range slices.Chunk(line.Vector, 2) {
 			want = append(want, float32(int16(binary.LittleEndian.Uint16(b))))
 		}
+		python = append(python, want)
 		cosine := Cosine(vectors[i], want)
 		if !(cosine >= 0.99999) {
 			t.Errorf("%+q: cosine %v", line.Text, cosine)
@@ -63,6 +66,23 @@ func checkAgainstPython(t *testing.T, vectors [][]float32, lines []referenceLine
 		worst = min(worst, cosine)
 	}
 	t.Logf("lowest cosine with Python over %d texts: %.8f", len(lines), worst)
+	checkCosinesAgree(t, vectors, python)
+}
+
+// checkCosinesAgree allows half of a stored threshold's slack of 0.001, as the
+// machine that set the threshold may have erred the other way.
+func checkCosinesAgree(t *testing.T, a, b [][]float32) {
+	t.Helper()
+	var worst float64
+	for i := range a {
+		for j := range i {
+			worst = max(worst, math.Abs(Cosine(a[i], a[j])-Cosine(b[i], b[j])))
+		}
+	}
+	t.Logf("over %d pairs, cosines differ by at most %.2g", len(a)*(len(a)-1)/2, worst)
+	if !(worst <= 0.0005) {
+		t.Error("that leaves too little of the slack")
+	}
 }
 
 func TestTokenIDsMatchPython(t *testing.T) {
@@ -111,7 +131,7 @@ func TestAnotherArchitectureIsRefusedBeforeItsWeights(t *testing.T) {
 	}
 }
 
-// A baseline made on one machine is used on another, with a tolerance of 1e-6.
+// A baseline made on one machine is used on another.
 func TestPortablePathMatchesPythonAndTheTunedPath(t *testing.T) {
 	testenv.OnlyInCI(t, "runs the slow portable path")
 	e, err := openLocal(t.Context(), LocalConfig{Model: defaultModelFolder(t)})
@@ -124,21 +144,11 @@ func TestPortablePathMatchesPythonAndTheTunedPath(t *testing.T) {
 	portable := embedAll(t, e, texts...)
 	checkAgainstPython(t, portable, lines)
 
-	tuned := embedAll(t, defaultEmbedder(t), texts...)
-	var worst float64
-	for i := range texts {
-		for j := range i {
-			worst = max(worst, math.Abs(Cosine(tuned[i], tuned[j])-Cosine(portable[i], portable[j])))
-		}
-	}
-	t.Logf("over %d pairs, the paths' cosines differ by at most %.2g", len(texts)*(len(texts)-1)/2, worst)
-	if !(worst < 4e-7) {
-		t.Error("that leaves too little of the tolerance")
-	}
+	checkCosinesAgree(t, embedAll(t, defaultEmbedder(t), texts...), portable)
 }
 
-// The digest may change with the arithmetic, but only on both processors alike.
-func TestAVX2AndNEONGiveTheSameBits(t *testing.T) {
+// Cached vectors are kept apart by the arithmetic's name, so a digest must not change without it.
+func TestOneArithmeticGivesTheSameBits(t *testing.T) {
 	if !simd.Available() {
 		testenv.Missing(t, "this processor has neither AVX2 with FMA nor NEON")
 	}
@@ -148,7 +158,8 @@ func TestAVX2AndNEONGiveTheSameBits(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if got, want := fmt.Sprintf("%.8x", h.Sum(nil)), "0f10f819dc461e0b"; got != want {
+	digests := map[string]string{"float32": "0f10f819dc461e0b", "int16": "d6742c2b06ffea26"}
+	if got, want := fmt.Sprintf("%.8x", h.Sum(nil)), digests[encoder.Arithmetic()]; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -95,8 +95,8 @@ func (c *PairClassifier) load() (*classifierLayers, error) {
 	return &l, err
 }
 
-// Fingerprint identifies the weights.
-func (c *PairClassifier) Fingerprint() string { return c.weights.sha256 }
+// Fingerprint is equal for two classifiers only if they give the same probabilities, bit for bit.
+func (c *PairClassifier) Fingerprint() string { return c.weights.sha256 + " " + encoder.Arithmetic() }
 
 // MaxTokens returns how many tokens the two texts of a pair may have together.
 func (c *PairClassifier) MaxTokens() int { return c.config.MaxTokens() - pairFramingTokens }

@@ -63,11 +63,13 @@ func readPooling(files Files, name string) (pooling, error) {
 func (p pooling) pool(rows []float32, width int) []float32 {
 	v := slices.Clone(rows[:width])
 	for row := range slices.Chunk(rows[width:], width) {
-		for i, x := range row {
-			switch p {
-			case meanPooling:
+		switch p {
+		case meanPooling:
+			for i, x := range row {
 				v[i] += x
-			case maxPooling:
+			}
+		case maxPooling:
+			for i, x := range row {
 				v[i] = max(v[i], x)
 			}
 		}

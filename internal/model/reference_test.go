@@ -9,6 +9,7 @@ import (
 	"github.com/driftstat/driftstat/embed"
 	"github.com/driftstat/driftstat/internal/model"
 	"github.com/driftstat/driftstat/internal/model/contradiction"
+	"github.com/driftstat/driftstat/internal/model/encoder"
 	"github.com/driftstat/driftstat/internal/model/modeltest"
 	"github.com/driftstat/driftstat/internal/model/tokenizer"
 )
@@ -71,8 +72,12 @@ func TestProbabilitiesMatchPyTorch(t *testing.T) {
 		}
 	}
 	t.Logf("over %d pairs, probabilities differ by at most %.2g", len(lines), worst)
-	if !(worst <= 1e-4) {
-		t.Error("that is over 1e-4")
+	limit := 1e-4
+	if encoder.Arithmetic() == "int16" {
+		limit = 0.005
+	}
+	if !(worst <= limit) {
+		t.Errorf("that is over %v", limit)
 	}
 }
 

@@ -101,8 +101,8 @@ func (s *SentenceEncoder) load() (m *encoder.Model, err error) {
 	return m, err
 }
 
-// methodVersion must rise whenever a text gets a different vector by more than
-// rounding. That voids users' caches and baselines.
+// methodVersion must rise whenever a cosine moves by more than the 0.001 that a stored
+// threshold allows for rounding. That voids users' caches and baselines.
 const methodVersion = 1
 
 // Fingerprint digests everything that shapes a vector. It does not depend on

@@ -2,6 +2,6 @@
 // and returns hidden states. It knows nothing of text, or of what is made of the
 // states, and reads only the weights file that it is given.
 //
-// All the heavy arithmetic is behind the kernel interface. The tuned kernel is
-// assembly; the portable one is the fallback, and the reference in tests.
+// All the heavy arithmetic is behind the kernel interface. The tuned and quantized
+// kernels are assembly; the portable one is the fallback, and the reference in tests.
 package encoder

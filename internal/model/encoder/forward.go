@@ -8,6 +8,7 @@ type workspace struct {
 	state, update            buffer
 	query, key, value, heads buffer
 	expanded, scratch        buffer
+	input                    input
 	// word holds one row of the word table, as the file has it.
 	word []byte
 }
@@ -38,19 +39,23 @@ func (m *Model) forward(ctx context.Context, w *workspace, p pack, want Rows, us
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		l.key(w.key.resize(len(w.state)), w.state)
-		l.value(w.value.resize(len(w.state)), w.state)
+		m.kernel.prepare(&w.input, w.state, width)
+		l.key(w.key.resize(len(w.state)), &w.input)
+		l.value(w.value.resize(len(w.state)), &w.input)
 		if want == FirstRow && i == len(m.weights.layers)-1 {
 			m.attendFromFirstRows(w, p, l)
 		} else {
 			m.attend(w, p, l)
 		}
-		l.mix(w.update, w.heads)
+		m.kernel.prepare(&w.input, w.heads, width)
+		l.mix(w.update, &w.input)
 		m.kernel.addNorm(w.state, w.update, l.attentionNorm)
 
-		l.expand(w.expanded, w.state)
+		m.kernel.prepare(&w.input, w.state, width)
+		l.expand(w.expanded, &w.input)
 		m.kernel.gelu(w.expanded)
-		l.contract(w.update, w.expanded)
+		m.kernel.prepare(&w.input, w.expanded, m.config.Intermediate)
+		l.contract(w.update, &w.input)
 		m.kernel.addNorm(w.state, w.update, l.outputNorm)
 	}
 
@@ -63,10 +68,10 @@ func (m *Model) forward(ctx context.Context, w *workspace, p pack, want Rows, us
 	return nil
 }
 
-// attend fills w.heads. Each sequence attends only to its own rows.
+// attend fills w.heads from w.input, which holds the state. Each sequence attends only to its own rows.
 func (m *Model) attend(w *workspace, p pack, l layer) {
 	c := m.config
-	l.query(w.query, w.state)
+	l.query(w.query, &w.input)
 	for _, rows := range p.spans(c.Hidden) {
 		key, value := rows.of(w.key), rows.of(w.value)
 		m.kernel.attend(rows.of(w.heads), rows.of(w.query), key, value, c.Hidden, c.Heads, &w.scratch)
@@ -82,7 +87,8 @@ func (m *Model) attendFromFirstRows(w *workspace, p pack, l layer) {
 		copy(row(i, c.Hidden).of(w.state), rows.of(w.state))
 	}
 	w.resize(len(p), c)
-	l.query(w.query, w.state)
+	m.kernel.prepare(&w.input, w.state, c.Hidden)
+	l.query(w.query, &w.input)
 	for i, rows := range p.spans(c.Hidden) {
 		first, key, value := row(i, c.Hidden), rows.of(w.key), rows.of(w.value)
 		m.kernel.attend(first.of(w.heads), first.of(w.query), key, value, c.Hidden, c.Heads, &w.scratch)

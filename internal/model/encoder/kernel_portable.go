@@ -32,6 +32,8 @@ func multiply(op blas.Transpose, m, n, k int, alpha float32,
 	}
 }
 
+func (portableKernel) prepare(in *input, x []float32, _ int) { in.floats = x }
+
 func (portableKernel) newLinear(weight, bias []float32) linear {
 	in, out := len(weight)/len(bias), len(bias)
 	// Short sums keep rounding errors as small as the tuned kernel's. On amd64,
@@ -40,7 +42,8 @@ func (portableKernel) newLinear(weight, bias []float32) linear {
 	if runtime.GOARCH == "amd64" {
 		run = 384
 	}
-	return func(dst, x []float32) {
+	return func(dst []float32, from *input) {
+		x := from.floats
 		for row := range slices.Chunk(dst, out) {
 			copy(row, bias)
 		}

@@ -47,8 +47,10 @@ func TestTunedKernelAgreesWithPortable(t *testing.T) {
 	var scratch buffer // shared, so that each use finds another's leftovers
 	for name, compute := range map[string]func(k kernel, n int, random func(int) []float32) []float32{
 		"linear": func(k kernel, n int, random func(int) []float32) []float32 {
+			var in input
+			k.prepare(&in, random(n*width), width)
 			dst := random(n * 48)
-			k.newLinear(random(48*width), random(48))(dst, random(n*width))
+			k.newLinear(random(48*width), random(48))(dst, &in)
 			return dst
 		},
 		"attend": func(k kernel, n int, random func(int) []float32) []float32 {
@@ -77,9 +79,13 @@ func TestTunedKernelAgreesWithPortable(t *testing.T) {
 
 func TestOddSizesFallBackToThePortableKernel(t *testing.T) {
 	needTuned(t)
+	var fastest kernel = tunedKernel{}
+	if simd.QuantizedAvailable() {
+		fastest = quantizedKernel{}
+	}
 	for s, want := range map[Config]kernel{
-		{Hidden: 384, Heads: 12, Intermediate: 1536}: tunedKernel{},
-		{Hidden: 768, Heads: 12, Intermediate: 3072}: tunedKernel{},
+		{Hidden: 384, Heads: 12, Intermediate: 1536}: fastest,
+		{Hidden: 768, Heads: 12, Intermediate: 3072}: fastest,
 		{Hidden: 312, Heads: 12, Intermediate: 1536}: portableKernel{},
 		{Hidden: 384, Heads: 12, Intermediate: 1200}: portableKernel{},
 	} {

@@ -6,21 +6,14 @@ import (
 	"github.com/driftstat/driftstat/internal/model/simd"
 )
 
-// tunedKernel runs on assembly for AVX2 or NEON.
+// tunedKernel runs on assembly for AVX2 or NEON, in float32.
 type tunedKernel struct{}
 
-// fastestKernel returns the tuned kernel, unless the processor lacks its
-// instructions or the model's sizes do not fill its registers.
-func fastestKernel(c Config) kernel {
-	if simd.Available() && c.Hidden/c.Heads%simd.Lanes == 0 && c.Intermediate%simd.Block == 0 {
-		return tunedKernel{}
-	}
-	return portableKernel{}
-}
+func (tunedKernel) prepare(in *input, x []float32, _ int) { in.floats = x }
 
 func (tunedKernel) newLinear(weight, bias []float32) linear {
 	m := simd.Pack(weight, bias)
-	return func(dst, x []float32) { m.Multiply(dst, len(bias), x, m.Depth, len(x)/m.Depth) }
+	return func(dst []float32, x *input) { m.Multiply(dst, len(bias), x.floats, m.Depth, len(x.floats)/m.Depth) }
 }
 
 // queryRows is how many tokens' scores are held at once, so that they stay in
@@ -46,8 +39,8 @@ func (tunedKernel) attend(dst, query, key, value []float32, width, heads int, sc
 
 	scale := float32(math.Log2E / math.Sqrt(float64(size)))
 	for head := 0; head < width; head += size {
+		keys.SetColumns(key[head:], width, tokens, scale)
 		for i := range tokens {
-			keys.SetColumn(i, key[i*width+head:][:size], scale)
 			values.SetRow(i, value[i*width+head:][:size])
 		}
 		for first := 0; first < queries; first += queryRows {

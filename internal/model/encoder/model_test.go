@@ -95,12 +95,15 @@ func loadWide(t *testing.T, k kernel) *Model {
 	return m
 }
 
+func fastestWide() kernel { return fastestKernel(Config{Hidden: 32, Heads: 2, Intermediate: 64}) }
+
 func TestStatesIgnoreTheirBatchAndConcurrentCalls(t *testing.T) {
 	t.Run("portable", func(t *testing.T) { checkBatches(t, loadWide(t, portableKernel{})) })
 	t.Run("tuned", func(t *testing.T) {
 		needTuned(t)
 		checkBatches(t, loadWide(t, tunedKernel{}))
 	})
+	t.Run("fastest", func(t *testing.T) { checkBatches(t, loadWide(t, fastestWide())) })
 }
 
 // statesOf may be called from any goroutine.
@@ -153,7 +156,7 @@ func ignoreStates(int, []float32) {}
 
 func TestTunedLayersAllocateNothing(t *testing.T) {
 	needTuned(t)
-	m := loadWide(t, tunedKernel{})
+	m := loadWide(t, fastestWide())
 	var w workspace
 	p := pack{{ids: []int32{5, 6, 7}}, {ids: []int32{8}}}
 	allocations := testing.AllocsPerRun(5, func() {

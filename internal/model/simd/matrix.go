@@ -1,5 +1,7 @@
 package simd
 
+import "runtime"
+
 // DepthStep divides the number of rows of every [Matrix].
 const DepthStep = 4
 
@@ -28,25 +30,40 @@ func Pack(weight, bias []float32) Matrix {
 	columns := make([]float32, Lanes*m.Depth)
 	for first := 0; first < len(bias); first += Lanes {
 		copy(columns, weight[first*m.Depth:])
-		for i := range Lanes {
-			m.SetColumn(first+i, columns[i*m.Depth:][:m.Depth], 1)
-		}
+		m.setPanel(first, columns, m.Depth, Lanes, 1)
 	}
 	return m
 }
 
-// SetColumn sets a column to values times scale.
-func (m Matrix) SetColumn(column int, values []float32, scale float32) {
-	panel := m.Values[column/Lanes*Lanes*m.Depth+column%Lanes:]
-	for i, v := range values {
-		panel[i*Lanes] = v * scale
+// SetColumns sets the first count columns to the rows of x, times scale.
+func (m Matrix) SetColumns(x []float32, xStride, count int, scale float32) {
+	for first := 0; first < count; first += Lanes {
+		m.setPanel(first, x[first*xStride:], xStride, min(Lanes, count-first), scale)
+	}
+}
+
+// setPanel is SetColumns for the panel that starts at the given column.
+func (m Matrix) setPanel(first int, x []float32, xStride, count int, scale float32) {
+	panel := m.Values[first*m.Depth:][:Lanes*m.Depth]
+	if runtime.GOARCH == "amd64" && count == Lanes && m.Depth%Lanes == 0 {
+		_ = x[(Lanes-1)*xStride+m.Depth-1]
+		for row := 0; row < m.Depth; row += Lanes {
+			transpose(&panel[row*Lanes], &x[row], xStride, scale)
+		}
+		return
+	}
+	for column := range count {
+		for row, v := range x[column*xStride:][:m.Depth] {
+			panel[row*Lanes+column] = v * scale
+		}
 	}
 }
 
 // SetRow sets a row to values.
 func (m Matrix) SetRow(row int, values []float32) {
 	for first := 0; first < len(values); first += Lanes {
-		copy(m.Values[first*m.Depth+row*Lanes:][:Lanes], values[first:])
+		part := [Lanes]float32(values[first:]) // an array is copied without a call
+		*(*[Lanes]float32)(m.Values[first*m.Depth+row*Lanes:]) = part
 	}
 }
 
@@ -59,8 +76,7 @@ func (m Matrix) Multiply(dst []float32, dstStride int, x []float32, xStride, row
 	_, _, _ = m.Values[width*m.Depth-1], dst[(rows-1)*dstStride+width-1], x[(rows-1)*xStride+m.Depth-1]
 
 	first := 0
-	if hasWideTile && width >= wideColumns {
-		first = width / wideColumns * wideColumns
+	for ; hasAVX512 && first+2*Lanes <= width; first += 2 * Lanes {
 		m.multiplyWide(dst, dstStride, x, xStride, rows, first)
 	}
 	for column := first; column < width; column += Lanes {
@@ -78,5 +94,19 @@ func (m Matrix) Multiply(dst []float32, dstStride int, x []float32, xStride, row
 			tile(&dst[row*dstStride+column], dstStride, &x[row*xStride], xStride,
 				&m.Values[panel], &m.Bias[column], &m.Values[fetch], min(tileRows, rows-row), m.Depth)
 		}
+	}
+}
+
+// multiplyWide is Multiply with AVX-512, for the two panels from the given
+// column. Each value is summed in tile's order, so it has the same bits.
+func (m Matrix) multiplyWide(dst []float32, dstStride int, x []float32, xStride, rows, column int) {
+	bias := &m.Bias[column]
+	for run := 0; run < m.Depth; run += runLength {
+		panels, depth := &m.Values[column*m.Depth+run*Lanes], min(runLength, m.Depth-run)
+		for row := 0; row < rows; row += tileRows {
+			wideTile(&dst[row*dstStride+column], dstStride, &x[row*xStride+run], xStride,
+				panels, Lanes*m.Depth, bias, min(tileRows, rows-row), depth)
+		}
+		bias = nil
 	}
 }

@@ -1,5 +1,5 @@
 // Package simd is the encoder's arithmetic in assembly, for amd64 with AVX2
-// and FMA, and for arm64. Products use AVX-512 where there is that too. Call
+// and FMA, and for arm64. It uses AVX-512 where there is that too. Call
 // nothing in it unless [Available].
 //
 // All versions do the same operations in the same order, so they give the
@@ -24,6 +24,10 @@ const (
 // GELU applies the erf-based GELU to whole blocks, in place.
 func GELU(x []float32) {
 	checkMultiple(len(x), Block)
+	if hasAVX512 {
+		wideGELU(x, &polynomials)
+		return
+	}
 	gelu(x, &polynomials)
 }
 
@@ -33,6 +37,10 @@ func Softmax2(x []float32, width int) {
 	checkMultiple(len(x), Block)
 	checkMultiple(width, Lanes)
 	checkMultiple(len(x), width)
+	if hasAVX512 {
+		wideSoftmax2(x, width, &polynomials)
+		return
+	}
 	for row := range slices.Chunk(x, width) {
 		affine(row, 1, -largest(row))
 	}

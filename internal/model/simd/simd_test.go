@@ -19,6 +19,24 @@ func needAssembly(t testing.TB) {
 	}
 }
 
+// onEveryPath runs test with each set of instructions that the processor has.
+func onEveryPath(t *testing.T, test func(*testing.T)) {
+	t.Helper()
+	needAssembly(t)
+	wide, vnni := hasAVX512, hasVNNI
+	defer func() { hasAVX512, hasVNNI = wide, vnni }()
+	hasAVX512, hasVNNI = false, false
+	t.Run("base", test)
+	if wide {
+		hasAVX512 = true
+		t.Run("AVX-512", test)
+	}
+	if wide && vnni {
+		hasVNNI = true
+		t.Run("VNNI", test)
+	}
+}
+
 // random returns n values in [-4, 4), the same on every processor.
 func random(n int) []float32 {
 	rng := rand.New(rand.NewPCG(1, uint64(n)))
@@ -66,14 +84,10 @@ func TestMultiplyWritesItsRowsAndNothingElse(t *testing.T) {
 
 // The digest may change with the arithmetic, but only for AVX2, AVX-512 and NEON alike.
 func TestEveryTileGivesTheSameBits(t *testing.T) {
-	needAssembly(t)
-	available := hasWideTile
-	defer func() { hasWideTile = available }()
-	const width = 2*wideColumns + Lanes
-	for _, wide := range []bool{false, available} {
-		hasWideTile = wide
+	onEveryPath(t, func(t *testing.T) {
+		const width = 9 * Lanes
 		h := sha256.New()
-		for _, depth := range []int{DepthStep, runLength + DepthStep, wideDepth, 2*wideDepth + runLength + DepthStep} {
+		for _, depth := range []int{DepthStep, runLength + DepthStep, 6 * runLength, 13*runLength + DepthStep} {
 			m := Pack(random(width*depth), random(width))
 			for _, rows := range []int{1, 2, 3, 4, 5, 6, 7, 50} {
 				product := random(rows * width)
@@ -84,13 +98,14 @@ func TestEveryTileGivesTheSameBits(t *testing.T) {
 			}
 		}
 		if got, want := fmt.Sprintf("%.8x", h.Sum(nil)), "a2289f45fd6ce721"; got != want {
-			t.Errorf("with AVX-512 %v: got %s, want %s", wide, got, want)
+			t.Errorf("got %s, want %s", got, want)
 		}
-	}
+	})
 }
 
-func TestGELUIsAccurateToRounding(t *testing.T) {
-	needAssembly(t)
+func TestGELUIsAccurateToRounding(t *testing.T) { onEveryPath(t, testGELU) }
+
+func testGELU(t *testing.T) {
 	x := slices.Concat(sweep(-8, 8), sweep(-1e30, 1e30))
 	got := slices.Clone(x)
 	GELU(got)
@@ -120,8 +135,9 @@ func TestExp2IsAccurateToRounding(t *testing.T) {
 	}
 }
 
-func TestSoftmaxFindsAnExtremeInAnyColumn(t *testing.T) {
-	needAssembly(t)
+func TestSoftmaxFindsAnExtremeInAnyColumn(t *testing.T) { onEveryPath(t, testSoftmaxExtremes) }
+
+func testSoftmaxExtremes(t *testing.T) {
 	for column := range Block {
 		x := slices.Repeat([]float32{-3000}, Block)
 		x[column] = -2000
@@ -133,8 +149,9 @@ func TestSoftmaxFindsAnExtremeInAnyColumn(t *testing.T) {
 }
 
 // Damaged weights must give an error, not a plausible vector.
-func TestNaNIsKept(t *testing.T) {
-	needAssembly(t)
+func TestNaNIsKept(t *testing.T) { onEveryPath(t, testNaN) }
+
+func testNaN(t *testing.T) {
 	for name, apply := range map[string]func([]float32){
 		"GELU":     GELU,
 		"Softmax2": func(x []float32) { Softmax2(x, Block) },
@@ -174,9 +191,10 @@ func TestWrongSizesPanic(t *testing.T) {
 	}
 }
 
-// The digest may change with the arithmetic, but only on both processors alike.
-func TestSameBitsOnEveryProcessor(t *testing.T) {
-	needAssembly(t)
+// The digest may change with the arithmetic, but only on every processor alike.
+func TestSameBitsOnEveryProcessor(t *testing.T) { onEveryPath(t, testSameBits) }
+
+func testSameBits(t *testing.T) {
 	const rows, depth, width = 14, 2*runLength + DepthStep, 96
 	x := make([]float32, rows*width)
 	h := sha256.New()
