@@ -15,23 +15,19 @@ import (
 //go:embed embedding_peers.py
 var embeddingPeersScript string
 
-// startModelPeers returns an entry for each peer that python has, loaded and
-// at its best batch size. The script describes the messages.
+// startModelPeers returns an entry for each peer that python has. The script describes the messages.
 func startModelPeers(
-	ctx context.Context, python, script string, texts any, threads int,
+	ctx context.Context, python, part string, inputs any,
 ) (entries []*modelEntry, stop func(), err error) {
 	if _, err := exec.LookPath(python); err != nil {
 		log.Printf("no peers: %v", err)
 		return nil, func() {}, nil
 	}
-	cmd := exec.CommandContext(ctx, python, "-c", script)
+	cmd := exec.CommandContext(ctx, python, "-c", embeddingPeersScript)
 	cmd.Stderr = os.Stderr
 	// The libraries read these as they are imported.
-	cmd.Env = append(os.Environ(),
-		"ORT_DISABLE_TELEMETRY=1", "HF_HUB_DISABLE_TELEMETRY=1", "HF_HUB_DISABLE_PROGRESS_BARS=1")
-	for _, pool := range []string{"OMP", "MKL", "OPENBLAS", "RAYON"} {
-		cmd.Env = append(cmd.Env, fmt.Sprintf("%s_NUM_THREADS=%d", pool, threads))
-	}
+	cmd.Env = append(os.Environ(), "ORT_DISABLE_TELEMETRY=1", "HF_HUB_DISABLE_TELEMETRY=1",
+		"HF_HUB_DISABLE_PROGRESS_BARS=1", "OPENBLAS_NUM_THREADS=1", "RAYON_NUM_THREADS=2")
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr); err != nil {
@@ -53,18 +49,18 @@ func startModelPeers(
 	}
 
 	var names []string
-	if err := ask(map[string]any{"texts": texts, "threads": threads}, &names); err != nil {
+	if err := ask(map[string]any{"part": part, "inputs": inputs}, &names); err != nil {
 		stop()
 		return nil, nil, err
 	}
 	for _, name := range names {
-		entries = append(entries, &modelEntry{name: name, run: func() ([][]float32, time.Duration, error) {
+		entries = append(entries, &modelEntry{name: name, run: func(threads int) ([][]float32, time.Duration, error) {
 			var reply struct {
-				Vectors     [][]float32
+				Results     [][]float32
 				Nanoseconds time.Duration
 			}
-			err := ask(name, &reply)
-			return reply.Vectors, reply.Nanoseconds, err
+			err := ask(map[string]any{"peer": name, "threads": threads}, &reply)
+			return reply.Results, reply.Nanoseconds, err
 		}})
 	}
 	return entries, stop, nil

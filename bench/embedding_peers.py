@@ -1,179 +1,232 @@
-"""Time onnxruntime and sentence-transformers for the benchmark, which starts this.
+"""Time the local models in onnxruntime and sentence-transformers for the benchmark, which starts this.
 
     pip install onnxruntime onnx sentence-transformers
 
-Each line in and out is JSON. The first request is {"texts", "threads"}, and its
-reply lists the installed peers. Each later request is a name from that list, and
-its reply is {"vectors", "nanoseconds"}.
+Each line in and out is JSON. The first request is {"part", "inputs"}, where the inputs are texts
+for the part "embedding" and pairs for "contradiction". Its reply names the peers, PyTorch or
+onnxruntime in float32 first. Each later request is {"peer", "threads"}, and its reply is
+{"results", "nanoseconds"}, with a vector or the probabilities for each input.
 
 Only tokenising, the model and pooling are on the clock. Cutting long texts into
-windows, sorting the windows and adding up their vectors are not.
+windows, sorting and batching them, and adding up their vectors are not.
 """
 
 from __future__ import annotations
 
 import json
+import os
 import sys
+import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from importlib.metadata import version
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
-MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-COMMIT = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
-ONNX_MODEL = "Xenova/all-MiniLM-L6-v2"
-ONNX_COMMIT = "751bff37182d3f1213fa05d7196b954e230abad9"
-WINDOW_TOKENS = 254  # the model's limit, less [CLS] and [SEP]
-BATCH_SIZES = (1, 2, 4, 8, 16, 32)  # larger ones lose more to padding than they gain
+EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+ONNX_EMBEDDER = "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"
+CLASSIFIER = "cross-encoder/nli-MiniLM2-L6-H768", "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d"
+WINDOW_TOKENS = 254  # the embedder's limit, less [CLS] and [SEP]
+BATCH_TOKENS = (1, 128, 512)  # the limits on a batch that are tried; larger ones lose more to padding than they gain
 
-# An encoder returns a NumPy array with a row for each text of one batch.
-Encoder = Callable[[list[str]], Any]
+# A runner returns a NumPy array with a row for each input of one batch.
+Runner = Callable[[list[Any]], Any]
+# A peer makes a runner for a number of threads.
+Peer = Callable[[int], Runner]
 
 
 @dataclass
-class Window:
-    owner: int  # the index of its text
-    text: str
+class Item:
+    """What the model reads at once: a pair, or a window of a text."""
+
+    owner: int  # the index of its input
+    content: Any
     tokens: int
 
 
-def load_tokenizer() -> Any:
+def download(model: tuple[str, str], name: str) -> str:
     from huggingface_hub import hf_hub_download
+
+    return hf_hub_download(model[0], name, revision=model[1])
+
+
+def load_tokenizer(model: tuple[str, str]) -> Any:
     from tokenizers import Tokenizer
 
-    path = hf_hub_download(MODEL, "tokenizer.json", revision=COMMIT)
-    tokenizer = Tokenizer.from_file(path)
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    return tokenizer
+    return Tokenizer.from_file(download(model, "tokenizer.json"))
 
 
-def sorted_windows(texts: list[str]) -> list[Window]:
-    """Cut the texts between words where driftstat does, and sort by length."""
-    tokenizer = load_tokenizer()
-    windows = []
-    for owner, text in enumerate(texts):
+def onnxruntime_peers(
+    plain: Path, width: int, folder: Path, tokenizer: Any, finish: Callable[[Any, Any], Any]
+) -> dict[str, Peer]:
+    """Run a model as it is, fused by the optimiser for transformers, and then quantised.
+
+    width is the model's hidden size. finish turns the model's first output and the attention mask into rows.
+    """
+    import numpy as np
+    import onnx
+    import onnxruntime
+    from onnxruntime.quantization import quantize_dynamic
+    from onnxruntime.transformers import optimizer
+
+    onnxruntime.disable_telemetry_events()
+    fused, int8 = folder / "fused.onnx", folder / "int8.onnx"
+    optimizer.optimize_model(str(plain), "bert", num_heads=12, hidden_size=width).save_model_to_file(str(fused))
+    quantize_dynamic(fused, int8, extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT})
+
+    def load(path: Path, threads: int) -> Runner:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        names = [given.name for given in session.get_inputs()]
+
+        def run(batch: list[Any]) -> Any:
+            encodings = tokenizer.encode_batch_fast(batch)
+            ids = np.array([e.ids for e in encodings], np.int64)
+            mask = np.array([e.attention_mask for e in encodings], np.int64)
+            inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
+            return finish(session.run(None, {name: inputs[name] for name in names})[0], mask)
+
+        return run
+
+    name = f"onnxruntime {version('onnxruntime')}"
+    return {name: partial(load, plain), f"{name}, fused": partial(load, fused), f"{name}, int8": partial(load, int8)}
+
+
+class Embedding:
+    def __init__(self, texts: list[str], folder: Path) -> None:
+        tokenizer = load_tokenizer(EMBEDDER)
+        tokenizer.no_truncation()
+        tokenizer.enable_padding()
+        self.items = [window for owner, text in enumerate(texts) for window in self.windows(tokenizer, owner, text)]
+        model = Path(download(ONNX_EMBEDDER, "onnx/model.onnx"))
+        self.peers: dict[str, Peer] = {f"sentence-transformers {version('sentence-transformers')}": self.load_pytorch}
+        self.peers |= onnxruntime_peers(model, 384, folder, tokenizer, self.pool)
+
+    @staticmethod
+    def windows(tokenizer: Any, owner: int, text: str) -> list[Item]:
+        """Cut a text between words where driftstat does."""
         encoding = tokenizer.encode(text, add_special_tokens=False)
         pieces, offsets = encoding.tokens, encoding.offsets
-        first, start = 0, 0
+        windows, first, start = [], 0, 0
         while len(pieces) - first > WINDOW_TOKENS:
             last = first + WINDOW_TOKENS
             while pieces[last].startswith("##"):
                 last -= 1
-            windows.append(Window(owner, text[start : offsets[last][0]], last - first))
+            windows.append(Item(owner, text[start : offsets[last][0]], last - first))
             first, start = last, offsets[last][0]
-        windows.append(Window(owner, text[start:], len(pieces) - first))
-    return sorted(windows, key=lambda window: window.tokens)
+        return [*windows, Item(owner, text[start:], len(pieces) - first)]
+
+    @staticmethod
+    def pool(states: Any, mask: Any) -> Any:
+        return (mask[:, None, :].astype(states.dtype) @ states)[:, 0]
+
+    @staticmethod
+    def load_pytorch(threads: int) -> Runner:
+        import torch
+        from sentence_transformers import SentenceTransformer
+
+        model = SentenceTransformer(EMBEDDER[0], revision=EMBEDDER[1], device="cpu")
+
+        def run(batch: list[Any]) -> Any:
+            if torch.get_num_threads() != threads:
+                torch.set_num_threads(threads)
+            return model.encode(batch, batch_size=len(batch))
+
+        return run
+
+    @staticmethod
+    def share(window: Item, vector: Any) -> Any:
+        """Weigh a window as driftstat does."""
+        return vector * (max(window.tokens, 1) / float(vector @ vector)) ** 0.5
 
 
-def load_onnxruntime(threads: int, fuse: bool = False) -> Encoder:
-    """With fuse, first run onnxruntime's optimiser for transformers."""
-    import numpy as np
-    import onnxruntime
-    from huggingface_hub import hf_hub_download
+class Contradiction:
+    def __init__(self, pairs: list[list[str]], folder: Path) -> None:
+        tokenizer = load_tokenizer(CLASSIFIER)  # its file asks for padding, and for truncation at 512 tokens
+        self.items = [Item(owner, (a, b), len(tokenizer.encode(a, b))) for owner, (a, b) in enumerate(pairs)]
+        self.export(folder / "model.onnx")
+        self.peers = onnxruntime_peers(folder / "model.onnx", 768, folder, tokenizer, lambda logits, _: logits)
 
-    onnxruntime.disable_telemetry_events()
-    model = hf_hub_download(ONNX_MODEL, "onnx/model.onnx", revision=ONNX_COMMIT)
-    if fuse:
-        from onnxruntime.transformers import optimizer
+    @staticmethod
+    def export(path: Path) -> None:
+        import torch
+        from transformers import AutoModelForSequenceClassification
 
-        model = optimizer.optimize_model(model, "bert").model.SerializeToString()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
-    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-    tokenizer = load_tokenizer()
-    tokenizer.enable_padding()
+        name, commit = CLASSIFIER
+        model = AutoModelForSequenceClassification.from_pretrained(name, revision=commit, attn_implementation="eager")
+        ids = torch.tensor([[0, 5, 2, 2, 6, 2], [0, 5, 2, 2, 2, 1]])
+        names = ["input_ids", "attention_mask"]
+        axes = {name: {0: "batch", 1: "tokens"} for name in names}
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            example = ids, (ids != 1).long()
+            torch.onnx.export(model, example, str(path), input_names=names, dynamic_axes=axes, dynamo=False)
 
-    def encode(batch: list[str]) -> Any:
-        encodings = tokenizer.encode_batch_fast(batch)
-        ids = np.array([e.ids for e in encodings], np.int64)
-        mask = np.array([e.attention_mask for e in encodings], np.int64)
-        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
-        rows = session.run(["last_hidden_state"], inputs)[0]
-        return (mask[:, None, :].astype(np.float32) @ rows)[:, 0]
+    @staticmethod
+    def share(_: Item, logits: Any) -> Any:
+        import numpy as np
 
-    return encode
-
-
-def load_sentence_transformers(threads: int) -> Encoder:
-    import torch
-    from sentence_transformers import SentenceTransformer
-
-    torch.set_num_threads(threads)
-    model = SentenceTransformer(MODEL, revision=COMMIT, device="cpu")
-    return lambda batch: model.encode(batch, batch_size=len(batch))
+        powers = np.exp(logits - logits.max())
+        return powers / powers.sum()
 
 
-def installed(*modules: str) -> bool:
-    missing = [module for module in modules if find_spec(module) is None]
-    if missing:
-        print("a peer is left out, for lack of", ", ".join(missing), file=sys.stderr)
-    return not missing
-
-
-def load_peers(threads: int) -> dict[str, Encoder]:
-    peers = {}
-    if installed("onnxruntime", "tokenizers", "huggingface_hub"):
-        name = f"onnxruntime {version('onnxruntime')}"
-        peers[name] = load_onnxruntime(threads)
-        if installed("onnx"):
-            peers[f"{name}, fused"] = load_onnxruntime(threads, fuse=True)
-    if installed("sentence_transformers"):
-        name = f"sentence-transformers {version('sentence-transformers')}"
-        peers[name] = load_sentence_transformers(threads)
-    return peers
-
-
-def timed(encode: Encoder, windows: list[Window], size: int) -> tuple[list[Any], int]:
-    """Return each window's vector, and the nanoseconds taken in batches of size."""
-    texts = [window.text for window in windows]
+def timed(run: Runner, items: list[Item], batch_tokens: int) -> tuple[list[Any], int]:
+    """Return a row for each of the items, which are sorted by length, and the nanoseconds taken."""
+    batches: list[list[Any]] = []
+    for item in items:
+        if not batches or (len(batches[-1]) + 1) * item.tokens > batch_tokens:
+            batches.append([])
+        batches[-1].append(item.content)
     start = time.perf_counter_ns()
-    batches = [encode(texts[at : at + size]) for at in range(0, len(texts), size)]
+    results = [run(batch) for batch in batches]
     took = time.perf_counter_ns() - start
-    return [vector for batch in batches for vector in batch], took
+    return [row for rows in results for row in rows], took
 
 
-def best_batch_size(name: str, encode: Encoder, windows: list[Window]) -> int:
-    """The sizes take turns on each part, so that a slow spell falls on them all."""
-    encode([windows[-1].text])  # a first call is slow
-    times = dict.fromkeys(BATCH_SIZES, 0)
-    part = max(BATCH_SIZES)
-    for at in range(0, len(windows), part):
-        for size in times:
-            times[size] += timed(encode, windows[at : at + part], size)[1]
-    for size, took in times.items():
-        print(f"{name}, batches of {size}: {took / 1e9:.2f} s", file=sys.stderr)
-    return min(times, key=lambda size: times[size])
+def serve(part: Embedding | Contradiction, reply: Callable[[Any], None]) -> None:
+    items = sorted(part.items, key=lambda item: item.tokens)
 
+    @cache
+    def tune(peer: str, threads: int) -> tuple[Runner, int]:
+        run = part.peers[peer](threads)
+        run([items[-1].content])  # a first call is slow
+        best = min(BATCH_TOKENS, key=lambda tokens: timed(run, items[1::3], tokens)[1])
+        print(f"threads {threads}: {peer} is fastest in batches of up to {best} tokens", file=sys.stderr)
+        return run, best
 
-def text_vectors(windows: list[Window], vectors: list[Any]) -> list[list[float]]:
-    """Add up each text's windows as driftstat does."""
-    sums: dict[int, Any] = {}
-    for window, vector in zip(windows, vectors, strict=True):
-        scale = (max(window.tokens, 1) / float(vector @ vector)) ** 0.5
-        sums[window.owner] = sums.get(window.owner, 0) + scale * vector
-    return [sums[owner].tolist() for owner in sorted(sums)]
+    reply(list(part.peers))
+    for line in sys.stdin.buffer:
+        request = json.loads(line)
+        os.environ["TOKENIZERS_PARALLELISM"] = str(request["threads"] > 1)
+        run, batch_tokens = tune(request["peer"], request["threads"])
+        rows, took = timed(run, items, batch_tokens)
+        sums: dict[int, Any] = {}
+        for item, row in zip(items, rows, strict=True):
+            sums[item.owner] = sums.get(item.owner, 0) + part.share(item, row)
+        reply({"results": [sums[owner].tolist() for owner in sorted(sums)], "nanoseconds": took})
 
 
 def main() -> None:
     replies, sys.stdout = sys.stdout, sys.stderr  # libraries may print
-    job = json.loads(sys.stdin.buffer.readline())
-    peers = load_peers(job["threads"])
-    windows = sorted_windows(job["texts"]) if peers else []
-    tuned = {}
-    for name, encode in peers.items():
-        size = best_batch_size(name, encode, windows)
-        tuned[f"{name}, batches of {size}"] = encode, size
-    print(json.dumps(list(tuned)), file=replies, flush=True)
 
-    for request in sys.stdin.buffer:
-        encode, size = tuned[json.loads(request)]
-        vectors, took = timed(encode, windows, size)
-        reply = {"vectors": text_vectors(windows, vectors), "nanoseconds": took}
-        print(json.dumps(reply), file=replies, flush=True)
+    def reply(message: Any) -> None:
+        print(json.dumps(message), file=replies, flush=True)
+
+    job = json.loads(sys.stdin.buffer.readline())
+    missing = [module for module in ("onnxruntime", "onnx", "sentence_transformers") if find_spec(module) is None]
+    if missing:
+        print("the peers are left out, for lack of", ", ".join(missing), file=sys.stderr)
+        reply([])
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        part = Embedding if job["part"] == "embedding" else Contradiction
+        serve(part(job["inputs"], Path(folder)), reply)
 
 
 if __name__ == "__main__":

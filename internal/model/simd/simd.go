@@ -21,6 +21,17 @@ const (
 	Block = 32
 )
 
+// UsesAVX512 reports whether the package uses AVX-512.
+func UsesAVX512() bool { return hasAVX512 }
+
+// SuspendAVX512 lets a benchmark time the AVX2 code on a processor that has more.
+// Nothing else may use the package while it, or resume, is called.
+func SuspendAVX512() (resume func()) {
+	had := hasAVX512
+	hasAVX512 = false
+	return func() { hasAVX512 = had }
+}
+
 // GELU applies the erf-based GELU to whole blocks, in place.
 func GELU(x []float32) {
 	checkMultiple(len(x), Block)
