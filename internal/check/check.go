@@ -13,6 +13,7 @@ import (
 	"fmt"
 
 	"github.com/driftstat/driftstat/internal/text"
+	"github.com/driftstat/driftstat/internal/worker"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -26,6 +27,12 @@ type Env struct {
 	Secrets []string
 	// Judge is the model that grades rubrics. It does not retry.
 	Judge sampler.Target
+	// LoadFunction imports a python or node function. Where it is nil, such a check compiles but cannot run.
+	LoadFunction func(language worker.Language, name string) (*worker.Function, error)
+	// Model and Request are what a function's parameters can be filled from: the target's model, and a
+	// request of the case.
+	Model   string
+	Request sampler.Request
 }
 
 // A JudgeObserver is told of each call to the judge, with what it returned.

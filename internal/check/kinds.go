@@ -15,7 +15,7 @@ type kind struct {
 	letters letterCase
 	traits  trait
 	// files, if set, returns the paths that may hold the check's code, from the suite's folder.
-	files func(Spec) []string
+	files func(Spec, Env) []string
 	// measure, if set, lets the kind give a score.
 	measure func(Score, Env) (meter, error)
 	// about says in an editor what the check asks for.
@@ -156,6 +156,16 @@ func init() {
 			value: commandLine, compile: compileCommand, measure: measureByCommand, files: commandFiles,
 			traits: runsProgram | seesContext,
 			about:  "This program, given the output on standard input, exits 0.",
+		},
+		"python": {
+			value: oneText, compile: compileFunction, measure: measureByFunction, files: functionFiles,
+			traits: runsProgram | seesContext,
+			about:  "This Python function, such as checks.py:is_polite, returns true or passes its asserts.",
+		},
+		"node": {
+			value: oneText, compile: compileFunction, measure: measureByFunction, files: functionFiles,
+			traits: runsProgram | seesContext,
+			about:  "This JavaScript or TypeScript function, such as ./checks.mjs:isPolite, returns true.",
 		},
 		"rubric": {
 			value: oneText, compile: compileRubric, measure: measureByRubric, traits: needsJudge | seesContext,

@@ -116,7 +116,7 @@ var samples = func() []string {
 		`status: a`, `uses_tool: a`, `never_uses_tool: a`, `tool_order: [a, b]`, `tool_sequence: []`, `tool_arguments: {tool: a, jq: .b}`,
 		`tool_arguments: {tool: a, schema: {type: object}}`, `max_steps: 0`, `no_loops: true`, `no_loops: {max_repeats: 4}`, `action_grammar: a`,
 		`context_contains: a`, `faithful: true`, `golden_fields: true`, `no_contradiction: true`, `no_contradiction: a`,
-		`contains: a, plain: true`, `contains: a, whole_word: true`,
+		`contains: a, plain: true`, `contains: a, whole_word: true`, `python: checks:f`, `node: checks:f`,
 	}
 }()
 
@@ -139,7 +139,7 @@ func TestEachCheckHasItsOwnName(t *testing.T) {
 		if other, ok := names[spec.String()]; ok {
 			t.Errorf("%s and %s are both named %s", item, other, spec)
 		}
-		if spec.Slow() != (spec.Kind == "command" || spec.NeedsJudge() || spec.FindsContradictions()) {
+		if spec.Slow() != (slices.Contains([]string{"command", "python", "node"}, spec.Kind) || spec.NeedsJudge() || spec.FindsContradictions()) {
 			t.Errorf("%s: Slow is %t", spec, spec.Slow())
 		}
 		names[spec.String()] = item

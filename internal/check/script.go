@@ -15,7 +15,7 @@ import (
 
 // commandFiles returns the paths that a command's words may name: the words themselves, their
 // parts, as in "--rules=a.json" or a line for a shell, and the module after Python's -m.
-func commandFiles(spec Spec) (paths []string) {
+func commandFiles(spec Spec, _ Env) (paths []string) {
 	for i, word := range spec.Texts {
 		paths = append(paths, word)
 		parts := strings.FieldsFunc(word, func(r rune) bool { return r == '=' || unicode.IsSpace(r) })
@@ -37,7 +37,7 @@ func (s Spec) withScript(env Env) Spec {
 		return s
 	}
 	var digests string
-	for _, path := range files(s) {
+	for _, path := range files(s, env) {
 		digests += fileDigest(env.Dir, path)
 	}
 	if digests != "" {

@@ -61,8 +61,15 @@ type location struct {
 var (
 	typeScript = []string{".ts", ".mts", ".cts", ".tsx"}
 	extensions = map[Language][]string{Python: {".py"}, Node: append([]string{".js", ".mjs", ".cjs"}, typeScript...)}
-	examples   = map[Language]string{Python: "app.py:answer or app.module:answer", Node: "./app.mjs:answer"}
 )
+
+// Example returns how a function is named, for a message.
+func (l Language) Example() string {
+	if l == Python {
+		return "app.py:answer or app.module:answer"
+	}
+	return "./app.mjs:answer"
+}
 
 // File returns the path of the file that holds the function, or "" if it is in a module outside the project.
 // It starts nothing. An error says that the function is misnamed, or that its file is missing.
@@ -85,7 +92,7 @@ func (s Spec) File() (string, error) {
 func locate(s Spec) (location, error) {
 	colon := strings.LastIndexByte(s.Function, ':')
 	if colon < 1 || colon == len(s.Function)-1 || strings.ContainsAny(s.Function[colon:], " /\\()\n") {
-		return location{}, fmt.Errorf("%q does not name a function; write it as in %s", s.Function, examples[s.Language])
+		return location{}, fmt.Errorf("%q does not name a function; write it as in %s", s.Function, s.Language.Example())
 	}
 	l := location{Module: strings.TrimPrefix(s.Function[:colon], "file://"), Name: s.Function[colon+1:]}
 	if s.Language == Python {
@@ -94,7 +101,7 @@ func locate(s Spec) (location, error) {
 	if !slices.Contains(extensions[s.Language], filepath.Ext(l.Module)) {
 		if strings.HasPrefix(l.Module, ".") || s.Language == Python && strings.ContainsAny(l.Module, `/\`) {
 			return location{}, fmt.Errorf("the file %s must end in %s; write it as in %s",
-				l.Module, strings.Join(extensions[s.Language], ", "), examples[s.Language])
+				l.Module, strings.Join(extensions[s.Language], ", "), s.Language.Example())
 		}
 		return l, nil
 	}

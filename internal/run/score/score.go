@@ -77,7 +77,7 @@ type compiled struct {
 // opens the other models, so that a broken one shows before any sample is paid for.
 func New(ctx context.Context, s *suite.Suite, config Config) (*Scorer, error) {
 	scorer := &Scorer{suite: s, config: config, cases: make(map[string]*compiled, len(s.Cases))}
-	if err := scorer.compile(); err != nil {
+	if err := scorer.compile(ctx); err != nil {
 		return nil, err
 	}
 	if err := scorer.prepareGoldens(ctx); err != nil {
@@ -98,8 +98,9 @@ func New(ctx context.Context, s *suite.Suite, config Config) (*Scorer, error) {
 	return scorer, nil
 }
 
-func (s *Scorer) compile() error {
-	env := check.Env{Dir: s.suite.Resolve("."), Secrets: s.suite.Secrets}
+func (s *Scorer) compile(ctx context.Context) error {
+	env := check.Env{Dir: s.suite.Resolve("."), Secrets: s.suite.Secrets, Model: s.suite.Target.Model}
+	env.LoadFunction = functionLoader(ctx, s.suite)
 	if s.suite.HasCheck(check.Spec.NeedsJudge) {
 		judge, err := s.openJudge()
 		if err != nil {
@@ -137,6 +138,7 @@ func (s *Scorer) compileCase(c *suite.Case, env check.Env) (*compiled, error) {
 	specs := c.Checks()
 	cc := &compiled{Case: c, slow: len(c.Goldens) > 0 || slices.ContainsFunc(specs, check.Spec.Slow)}
 	calibrated, hasCalibrated := calibratedCheck(c)
+	env.Request = c.Request(0)
 	for i, spec := range specs {
 		test, err := check.Compile(spec, env)
 		if err != nil {
