@@ -123,6 +123,8 @@ type Reply struct {
 	// Latency, unless 0, replaces the time that Draw took. It is for a target
 	// that does more than wait for the answer, such as polling.
 	Latency time.Duration `json:"-"`
+	// FirstText, unless 0, is how long a streamed answer took to begin.
+	FirstText time.Duration `json:"-"`
 }
 
 // A Step is one action of an agent, such as a tool call.

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -32,18 +30,9 @@ var errInterrupted = errors.New("interrupted")
 func Main() int { return MainOf(rootCommand) }
 
 // MainOf is [Main] for the command that root makes.
-// A second interrupt ends the process at once.
 func MainOf(root func(Shell) *cobra.Command) int {
-	ctx, interrupt := context.WithCancelCause(context.Background())
-	defer interrupt(nil)
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		<-signals
-		interrupt(errInterrupted)
-		<-signals
-		os.Exit(exitInterrupted)
-	}()
+	ctx, stop := interruptible()
+	defer stop()
 	return run(ctx, root, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 }
 

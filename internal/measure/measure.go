@@ -29,6 +29,7 @@ const (
 	Length       = "length"
 	ToolCalls    = "tool_calls"
 	Latency      = "latency"
+	FirstText    = "first_text"
 )
 
 // A Unit says what a measure counts, and so how it is shown. A score has none.
@@ -97,6 +98,7 @@ var builtIn = []Measure{
 	{Name: ToolCalls, Unit: Count, Better: Neither, Sparse: true, Hold: Hold{On: true, Share: 0.25}},
 	// Latency depends on the machine and the hour, so it fails a run only if the suite says so.
 	{Name: Latency, Unit: Milliseconds, Better: Lower, Skewed: true, Hold: Hold{On: true, Share: 1, Amount: 250}},
+	{Name: FirstText, Unit: Milliseconds, Better: Lower, Skewed: true, Hold: Hold{On: true, Share: 1, Amount: 250}},
 }
 
 // place is -1 for a suite's own score.

@@ -52,6 +52,9 @@ func (t *agentTarget) open(o opening) (_ sampler.Target, err error) {
 	if err := t.format.check(o); err != nil {
 		return nil, err
 	}
+	if o.underTest() {
+		t.client.WatchDrops()
+	}
 	t.url, err = o.address(t.url, "AGENT_URL", "")
 	return t, err
 }

@@ -3,7 +3,6 @@ package provider
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"net/http"
 	"slices"
@@ -55,7 +54,7 @@ func (c *anthropicConfig) open(o opening) (sampler.Target, error) {
 		return nil, err
 	}
 	base = strings.TrimSuffix(strings.TrimRight(base, "/"), "/v1")
-	setDefault(header, "X-Api-Key", o.credential(c.key, "ANTHROPIC_API_KEY"))
+	setDefault(header, "X-Api-Key", o.credential(c.key, anthropicKey, base))
 	setDefault(header, "Anthropic-Version", anthropicVersion)
 	if o.model == "" {
 		return nil, o.errorf("no model is set; add model: beside the provider")
@@ -86,7 +85,8 @@ func (t *anthropicChat) body(q question) map[string]any {
 	var system string
 	var messages []any
 	for _, m := range q.Messages {
-		if m.Role == "system" {
+		// A later system message stays in its place, as it may speak of what came before it.
+		if m.Role == "system" && len(messages) == 0 {
 			system = paragraphs(system, m.Content)
 		} else {
 			messages = append(messages, m)
@@ -96,7 +96,9 @@ func (t *anthropicChat) body(q question) map[string]any {
 		messages = append(messages, anthropicMessages(earlier)...)
 	}
 	body["messages"] = messages
-	if system != "" {
+	if system != "" && q.cache {
+		body["system"] = cachedText(system)
+	} else if system != "" {
 		body["system"] = system
 	}
 	var tools []any
@@ -105,7 +107,8 @@ func (t *anthropicChat) body(q question) map[string]any {
 		tools = append(tools, offered)
 	}
 	if tools != nil {
-		body["tools"] = tools
+		given, _ := t.extra["tools"].([]any)
+		body["tools"] = append(tools, given...)
 	}
 	if q.MaxTokens > 0 {
 		body["max_tokens"] = q.MaxTokens
@@ -161,9 +164,6 @@ func readAnthropicMessage(raw []byte, toolsOffered bool) (turn, error) {
 		return turn{}, unreadable("message", raw)
 	}
 	billed := turn{Reply: billedReply(m.Model, m.Usage, nil)}
-	if m.StopReason == "schema_enforcement_failed" {
-		return billed, errors.New("the service discarded the model's output, which did not match its schema")
-	}
 	t := billed
 	if !finishWith(&t.Reply, m.StopReason) {
 		return billed, brokenOff(raw, m.StopReason)

@@ -1,9 +1,11 @@
 package provider
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/driftstat/driftstat/internal/call/fault"
+	"github.com/driftstat/driftstat/sampler"
 )
 
 const anthropicHead = "provider: anthropic\nmodel: m\nconfig: {base_url: '%s'}"
@@ -36,7 +38,7 @@ func TestAnthropicReplies(t *testing.T) {
 		`"content": [{"type": "tool_use", "id": "t", "name": "f", "input": {"a":1}}], "stop_reason": "tool_use"`: `{"output": "", "finish": "tool_calls", "steps": [{"action": "f", "arguments": "{\"a\":1}"}]}`,
 		`"content": [{"type": "text", "text": "Ye"}], "stop_reason": "max_tokens"`:                               `{"output": "Ye", "finish": "length"}`,
 		`"content": [], "stop_reason": "model_context_window_exceeded"`:                                          `{"output": "", "finish": "length"}`,
-		`"content": [], "stop_reason": "refusal"`:                                                                `{"output": "", "finish": "content_filter"}`,
+		`"content": [], "stop_reason": "refusal"`:                                                                `{"output": "", "finish": "content_filter", "model_failure": "the service stopped the reply with its content filter"}`,
 	} {
 		s := answering(t, 200, `{"type": "message", "role": "assistant", `+body+`}`)
 		sameJSON(t, draw(t, open(t, anthropicHead, s.URL), ask("Hi")), want)
@@ -62,4 +64,13 @@ func TestAnthropicFaults(t *testing.T) {
 		_, err := open(t, anthropicHead, s.URL).Draw(t.Context(), ask("Hi"))
 		wantFault(t, err, c.kind, c.words)
 	}
+}
+
+func TestALaterSystemMessageStaysInItsPlace(t *testing.T) {
+	s := inTurn(t, modelAPIs[anthropicHead])
+	request := chat
+	request.Messages = slices.Insert(slices.Clone(chat.Messages), 3, sampler.Message{Role: "system", Content: "Now in French."})
+	draw(t, open(t, anthropicHead, s.URL), request)
+	sameJSON(t, sent(s.last(), `{system, roles: [.messages[].role]}`),
+		`{"system": "Be brief.", "roles": ["user", "assistant", "system", "user"]}`)
 }

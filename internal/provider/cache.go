@@ -1,10 +1,6 @@
 package provider
 
 import (
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
-
 	"github.com/driftstat/driftstat/internal/provider/price"
 	"github.com/driftstat/driftstat/internal/suite"
 )
@@ -30,11 +26,11 @@ func CacheSaving(s *suite.Suite, promptTokens int, samples float64) float64 {
 	return perMillion * float64(promptTokens) / 1e6
 }
 
-// cacheKey names a question's prompt, so that OpenAI sends its samples to one cache.
-func cacheKey(q question) string {
-	prompt, _ := json.Marshal(q.Messages)
-	return fmt.Sprintf("driftstat-%.16x", sha256.Sum256(prompt))
-}
-
 // cacheEverything is Anthropic's mark for caching a request up to its last block.
 var cacheEverything = map[string]string{"type": "ephemeral"}
+
+// cachedText returns a text as content with that mark. Anthropic stores a prefix only
+// where it is marked, so a system prompt needs its own mark for other cases to share it.
+func cachedText(text string) []any {
+	return []any{map[string]any{"type": "text", "text": text, "cache_control": cacheEverything}}
+}

@@ -70,7 +70,7 @@ func (t *commandTarget) open(o opening) (sampler.Target, error) {
 	}
 	// A grammar reads the output itself where there are no steps.
 	needsJSON := func(s check.Spec) bool { return s.NeedsTrajectory() && s.Kind != "action_grammar" }
-	if t.output != "json" && o.cases != nil && o.suite.HasCheck(needsJSON) {
+	if t.output != "json" && o.underTest() && o.suite.HasCheck(needsJSON) {
 		return nil, o.errorf("a test checks the agent's steps or status, and plain text has none; " +
 			"add output: json to the config")
 	}
@@ -166,7 +166,7 @@ func exitFault(program string, result process.Result) error {
 	if result.ExitCode == exitTryAgain {
 		return fault.New(fault.Throttled, "%s %s: %s", program, how, said)
 	}
-	return fault.Refusal("%s %s: %s", program, how, said)
+	return fault.Crash("%s %s: %s", program, how, said)
 }
 
 // lastWords returns the end of a program's output, where a traceback names its

@@ -46,9 +46,9 @@ func (t *copilotTarget) fields() node.Fields {
 }
 
 func (t *copilotTarget) open(o opening) (sampler.Target, error) {
-	secret := o.credential(t.secret, "COPILOT_DIRECT_LINE_SECRET")
+	secret := o.credential(t.secret, copilotKey, t.url)
 	if secret == "" {
-		return nil, o.errorf("copilot-studio needs the agent's Direct Line secret; " +
+		return nil, o.missingKey("copilot-studio needs the agent's Direct Line secret; " +
 			"set config.secret, or export COPILOT_DIRECT_LINE_SECRET")
 	}
 	t.header.Set("Authorization", bearer(secret))

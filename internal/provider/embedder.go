@@ -5,11 +5,15 @@ import (
 	"context"
 	"net/http"
 	"os"
+	"strings"
 
 	"github.com/driftstat/driftstat/embed"
 	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/suite"
 )
+
+// compatibleBatchSize is the most texts in one request to a server other than OpenAI's. Gemini takes no more.
+const compatibleBatchSize = 100
 
 // OpenEmbedder returns the suite's embedder, behind the cache of vectors.
 // It downloads a local model that is not on disk yet.
@@ -70,5 +74,8 @@ func (o opening) openAIEmbedder() (embed.Embedder, error) {
 		return nil, err
 	}
 	config.BaseURL, config.APIKey, config.Header = account.baseURL, account.key, account.header
+	if !strings.HasPrefix(config.BaseURL, openAIURL) {
+		config.BatchSize = cmp.Or(config.BatchSize, compatibleBatchSize)
+	}
 	return embed.OpenAI(config)
 }

@@ -28,6 +28,7 @@ func (e endpoint) post(ctx context.Context, body any) ([]byte, error) {
 }
 
 // postWith is post with further fields, of which those that the body sets itself are left out.
+// Tools of both are joined.
 func (e endpoint) postWith(ctx context.Context, body any, further map[string]any) ([]byte, error) {
 	if len(further) == 0 {
 		return e.post(ctx, body)
@@ -46,6 +47,10 @@ func (e endpoint) postWith(ctx context.Context, body any, further map[string]any
 	}
 	for name, value := range own {
 		all[name] = value
+	}
+	var offered []any
+	if given, ok := further["tools"].([]any); ok && json.Unmarshal(own["tools"], &offered) == nil {
+		all["tools"] = append(offered, given...)
 	}
 	return e.post(ctx, all)
 }
@@ -73,5 +78,7 @@ func brokenOff(raw []byte, why string) error {
 	if err := httpcall.BodyFault(raw); err != nil {
 		return err
 	}
-	return fault.New(fault.Transient, "the server broke off its reply: %s", httpcall.Excerpt(why))
+	f := fault.New(fault.Transient, "the server broke off its reply: %s", httpcall.Excerpt(why))
+	f.Status = http.StatusOK
+	return f
 }

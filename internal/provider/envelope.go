@@ -48,7 +48,7 @@ type envelope struct {
 	fields map[string]json.RawMessage
 	// answer is nil if the reply is a chat completion with none.
 	answer json.RawMessage
-	// completion is set if the answer is that of a chat completion.
+	// completion is set if the answer is that of a model's reply, which the application handed on.
 	completion *sampler.Reply
 }
 
@@ -82,12 +82,33 @@ func openEnvelope(raw []byte, path responsePath) (envelope, error) {
 			e.completion = &t.Reply
 		}
 	}
+	if read := e.relayedBy(path); read != nil {
+		t, err := read(e.raw)
+		e.completion = &t.Reply
+		return e, err
+	}
 	if e.answer != nil || e.completion != nil {
 		return e, nil
 	}
 	wanted := cmp.Or(path, "text, choices, output, reply or completion")
 	return e, fmt.Errorf(`%w; set config.response_path to where the answer is, or to "." for the whole reply`,
 		httpcall.Unexpected(string(wanted), e.raw))
+}
+
+// relayedBy returns the reader of a Responses object or an Anthropic message, if the reply is one and the path
+// leaves its list of parts whole. Taken as JSON text, that list would show checks the model's reasoning.
+func (e envelope) relayedBy(path responsePath) func([]byte) (turn, error) {
+	typeAt := func(path responsePath) string { return text.OfJSON(e.at(path)) }
+	isItem := func(kind string) bool { return kind == "message" || kind == "reasoning" || kind == "function_call" }
+	switch {
+	case (path == "" || path == "output") && bytes.HasPrefix(e.fields["output"], []byte("[")) &&
+		(typeAt("object") == "response" || isItem(typeAt("output[0].type"))):
+		return readResponse
+	case (path == "" || path == "content") && bytes.HasPrefix(e.fields["content"], []byte("[")) &&
+		(typeAt("type") == "message" || typeAt("role") == "assistant"):
+		return func(raw []byte) (turn, error) { return readAnthropicMessage(raw, false) }
+	}
+	return nil
 }
 
 func (d document) findAnswer(path responsePath) json.RawMessage {
@@ -144,8 +165,15 @@ func (e envelope) reply() sampler.Reply {
 		"reasoning":     &reply.Reasoning,
 		"finish_reason": &reply.Finish,
 	}
+	if e.completion != nil && e.fields["choices"] == nil {
+		// A response's status and reasoning describe the call, not an agent.
+		clear(texts)
+	}
 	for name, into := range texts {
 		_ = json.Unmarshal(e.fields[name], into)
+	}
+	if reply.ModelFailure == "" {
+		finishWith(&reply, reply.Finish)
 	}
 	if steps, ok := trajectory.ReadSteps(e.fields["steps"]); ok {
 		reply.Steps = steps

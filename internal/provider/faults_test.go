@@ -13,6 +13,8 @@ import (
 	"testing/synctest"
 
 	"github.com/driftstat/driftstat/internal/call/fault"
+	"github.com/driftstat/driftstat/internal/run/health"
+	"github.com/driftstat/driftstat/internal/run/sampling"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -23,12 +25,12 @@ func outcome(t *testing.T, target sampler.Target) (described string) {
 	reply, err := target.Draw(t.Context(), ask("Hi"))
 	synctest.Test(t, func(t *testing.T) {
 		calls := 0
-		job := sampler.Job{
+		job := sampling.Job{
 			Target: sampler.TargetFunc(func(context.Context, sampler.Request) (sampler.Reply, error) {
 				calls++
 				return reply, err
 			}),
-			Done: func(s sampler.Sample) error {
+			Done: func(s sampling.Sample) error {
 				described = valueText(s.Reply)
 				if s.Err != nil && s.Attempts > 1 {
 					described = "retried, then an error"
@@ -38,8 +40,8 @@ func outcome(t *testing.T, target sampler.Target) (described string) {
 				return nil
 			},
 		}
-		next := func(context.Context) (sampler.Job, bool) { return job, calls == 0 }
-		if stop := sampler.Draw(t.Context(), sampler.Limits{MaxPause: fault.Patience}, next); stop != nil {
+		next := func(context.Context) (sampling.Job, bool) { return job, calls == 0 }
+		if stop := sampling.Draw(t.Context(), sampling.Options{}, next); stop != nil {
 			described = fmt.Sprintf("stops after %d: %v", calls, stop)
 		}
 	})
@@ -115,12 +117,12 @@ func TestTheSame400ForEveryCaseStopsTheDrawingEarly(t *testing.T) {
 		respond(w, 400, fmt.Sprintf(`{"error": {"message": "Unknown field top_k (request req_%d)"}}`, calls.Add(1)))
 	})
 	target := open(t, openAIHead, s.URL)
-	done := func(s sampler.Sample) error { return fmt.Errorf("a sample was logged: %w", s.Err) }
-	limits := sampler.Limits{Concurrency: 8, MaxPause: fault.Patience}
-	err := sampler.Draw(t.Context(), limits, func(context.Context) (sampler.Job, bool) {
+	done := func(s sampling.Sample) error { return fmt.Errorf("a sample was logged: %w", s.Err) }
+	limits := sampling.Options{Limits: health.Limits{Concurrency: 8}}
+	err := sampling.Draw(t.Context(), limits, func(context.Context) (sampling.Job, bool) {
 		request := ask("Hi")
 		request.Case = fmt.Sprint(issued.Add(1) % 12)
-		return sampler.Job{Target: target, Request: request, Done: done}, true
+		return sampling.Job{Target: target, Request: request, Done: done}, true
 	})
 	if wantFault(t, err, fault.Fatal, "every call fails: HTTP 400: Unknown field top_k"); calls.Load() > 26 {
 		t.Errorf("it took %d calls", calls.Load())

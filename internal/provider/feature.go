@@ -47,7 +47,7 @@ type tolerantModel struct {
 
 var (
 	aboutSchema = lazy.Regexp(`(?i)response_format|output_config|text\.format|schema|structured|grammar`)
-	aboutCache  = lazy.Regexp(`(?i)prompt_cache|cache_control`)
+	aboutCache  = lazy.Regexp(`(?i)cache_control`)
 )
 
 func (m *tolerantModel) turn(ctx context.Context, q question) (turn, error) {

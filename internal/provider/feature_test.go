@@ -55,34 +55,49 @@ func TestASchemaIsSentUntilTheServerRefusesIt(t *testing.T) {
 	}
 }
 
-func TestPromptCachingUsesEachServicesMechanism(t *testing.T) {
-	for head, field := range map[string]responsePath{
-		openAIHead: "prompt_cache_key", responsesHead: "prompt_cache_key", anthropicHead: "cache_control.type",
+const claudeOverChat = "provider: openai\nmodel: claude-x\nconfig: {base_url: '%s'}"
+
+func TestPromptCachingMarksTheSharedSystemPromptAndTheEnd(t *testing.T) {
+	const marks = `[path(.. | select(. == {type: "ephemeral"})), (.prompt_cache_key // empty)] | sort`
+	for _, c := range []struct{ head, reply, want string }{
+		{anthropicHead, modelAPIs[anthropicHead], `[["cache_control"], ["system", 0, "cache_control"]]`},
+		{claudeOverChat, chatSaysYes, `[["cache_control"], ["messages", 0, "content", 0, "cache_control"]]`},
+		// A key for each prompt would keep cases from sharing their system prompt.
+		{openAIHead, chatSaysYes, `[]`},
+		{responsesHead, responseSaysYes, `[]`},
 	} {
-		s := inTurn(t, modelAPIs[head])
-		draw(t, open(t, head, s.URL), ask("Hi"))
-		draw(t, open(t, head+"\nprompt_cache: true", s.URL), ask("Hi"))
-		target := open(t, strings.Replace(head, "{", "{prompt_cache: true, ", 1), s.URL)
-		draw(t, target, ask("Hi"))
-		draw(t, target, ask("Bye"))
-		var marks []string
-		for _, c := range s.seen() {
-			marks = append(marks, sent(c, field))
-		}
-		if marks[0] != "" || marks[1] == "" || marks[1] != marks[2] || (marks[2] == marks[3]) != (head == anthropicHead) {
-			t.Errorf("%s: sent %q", head, marks)
+		s := inTurn(t, c.reply)
+		draw(t, open(t, c.head, s.URL), chat)
+		sameJSON(t, sent(s.last(), marks), `[]`)
+		for _, head := range []string{c.head + "\nprompt_cache: true", strings.Replace(c.head, "{", "{prompt_cache: true, ", 1)} {
+			draw(t, open(t, head, s.URL), chat)
+			sameJSON(t, sent(s.last(), marks), c.want)
 		}
 	}
 }
 
 func TestOnlyARefusalOfCachingSwitchesItOff(t *testing.T) {
-	const head = openAIHead + "\nprompt_cache: true"
-	s := inTurn(t, `400 {"error": "unknown field prompt_cache_key"}`, chatSaysYes)
-	if draw(t, open(t, head, s.URL), ask("Hi")); sent(s.last(), "prompt_cache_key") != "" {
+	const head = claudeOverChat + "\nprompt_cache: true"
+	s := inTurn(t, `400 {"error": "unknown field cache_control"}`, chatSaysYes)
+	if draw(t, open(t, head, s.URL), chat); strings.Contains(s.last().body, "cache_control") {
 		t.Error(s.last().body)
 	}
 	_, err := open(t, head, inTurn(t, `400 {"error": "no"}`, chatSaysYes).URL).Draw(t.Context(), ask("Hi"))
 	wantFault(t, err, fault.Permanent, "HTTP 400")
+}
+
+func TestARenamedReasoningModelGetsTheLimitUnderItsNewName(t *testing.T) {
+	s := inTurn(t, `400 {"error": {"code": "unsupported_parameter", "message":
+		"Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."}}`,
+		chatSaysYes)
+	target := open(t, openAIHead, s.URL)
+	request := ask("Hi")
+	request.MaxTokens = 9
+	draw(t, target, request)
+	draw(t, target, request)
+	if sameJSON(t, sent(s.last(), `[.max_tokens, .max_completion_tokens] | tojson | fromjson`), `[null, 9]`); len(s.seen()) != 3 {
+		t.Errorf("it took %d calls", len(s.seen()))
+	}
 }
 
 func TestCacheSaving(t *testing.T) {

@@ -34,14 +34,6 @@ func (o opening) address(configured, variable, fallback string) (string, error) 
 	return address, nil
 }
 
-// credential returns the config's key, or else the environment variable's,
-// and notes it as a secret.
-func (o opening) credential(configured, variable string) string {
-	key := strings.TrimSpace(cmp.Or(configured, os.Getenv(variable)))
-	o.secrets.Add(key)
-	return key
-}
-
 // setDefault sets a header, unless the config has or the value is empty.
 func setDefault(header http.Header, name, value string) {
 	if value != "" && header.Get(name) == "" {

@@ -21,14 +21,17 @@ type ending struct {
 	finish string
 	// brokenOff marks a reply that the server, not the model, ended.
 	brokenOff bool
-	// failure says what the model did wrong, if it did.
+	// failure says why the service stopped the model, if it did.
 	failure string
 }
+
+var filtered = ending{finish: finishFiltered, failure: "the service stopped the reply with its content filter"}
 
 // endings holds the finish reasons of all services, in lower case. Any other is kept as it came.
 var endings = map[string]ending{
 	"end_turn":      {finish: finishStop},
 	"stop_sequence": {finish: finishStop},
+	"tool-calls":    {finish: finishToolCalls},
 	"tool_use":      {finish: finishToolCalls},
 
 	"max_tokens":                    {finish: finishLength},
@@ -36,8 +39,12 @@ var endings = map[string]ending{
 	"model_length":                  {finish: finishLength},
 	"model_context_window_exceeded": {finish: finishLength},
 
-	"refusal":        {finish: finishFiltered},
-	"content_filter": {finish: finishFiltered},
+	"refusal":            filtered,
+	"content_filter":     filtered,
+	"content-filter":     filtered,
+	"safety":             filtered,
+	"recitation":         filtered,
+	"prohibited_content": filtered,
 
 	"error":                        {brokenOff: true},
 	"abort":                        {brokenOff: true},
@@ -45,9 +52,10 @@ var endings = map[string]ending{
 	"network_error":                {brokenOff: true},
 	"insufficient_system_resource": {brokenOff: true},
 
-	"function_call_filter":    {failure: "the model wrote a malformed tool call"},
-	"malformed_function_call": {failure: "the model wrote a malformed tool call"},
-	"unexpected_tool_call":    {failure: "the model called a tool that it was not offered"},
+	"schema_enforcement_failed": {failure: "the service discarded the model's output, which broke its schema"},
+	"function_call_filter":      {failure: "the model wrote a malformed tool call"},
+	"malformed_function_call":   {failure: "the model wrote a malformed tool call"},
+	"unexpected_tool_call":      {failure: "the model called a tool that it was not offered"},
 }
 
 // finishWith notes a service's finish reason in the reply. It returns false if

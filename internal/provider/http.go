@@ -62,7 +62,10 @@ func (t *httpTarget) open(o opening) (_ sampler.Target, err error) {
 	if err != nil {
 		return nil, err
 	}
-	setDefault(t.header, "Authorization", bearer(o.credential("", "AGENT_HTTP_API_KEY")))
+	setDefault(t.header, "Authorization", bearer(o.credential("", httpKey, t.url)))
+	if o.underTest() {
+		t.client.WatchDrops()
+	}
 
 	t.promptOnly = (t.body != nil || t.method == http.MethodGet) && !used["messages"]
 	t.keepsHistory = used["session_id"]

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/driftstat/driftstat/internal/call/fault"
 	"github.com/driftstat/driftstat/internal/call/httpcall"
@@ -14,6 +15,9 @@ import (
 )
 
 const openAIURL = "https://api.openai.com/v1"
+
+// flexTimeout is how long OpenAI advises to wait for a reply of its flex tier.
+const flexTimeout = 15 * time.Minute
 
 type openAIConfig struct {
 	account openAIAccount
@@ -29,6 +33,14 @@ func (c *openAIConfig) fields() node.Fields {
 		"extra_body":   extraBodyField(&c.extra, "model", "messages", "input", "n", "stream", "seed", "temperature"),
 		"prompt_cache": node.Bool(new(bool)),
 	})
+}
+
+func adjustOpenAITraits(t *Traits, settings map[string]any) {
+	// The name of a deployment says nothing of its price, but its replies name the model.
+	t.NeedsPrices = settings["azure_endpoint"] == nil
+	if extra, _ := settings["extra_body"].(map[string]any); extra["service_tier"] == "flex" {
+		t.Timeout = flexTimeout
+	}
 }
 
 func (c *openAIConfig) open(o opening) (sampler.Target, error) {
@@ -126,8 +138,8 @@ func (o opening) completeAccount(a openAIAccount) (_ openAIAccount, err error) {
 	case a.version != "":
 		return a, o.errorf("api_version is for Azure; add azure_endpoint, or remove it")
 	}
-	a.key = o.credential(a.key, "OPENAI_API_KEY")
 	a.baseURL, err = o.address(a.baseURL, "OPENAI_BASE_URL", openAIURL)
+	a.key = o.credential(a.key, openAIKey, a.baseURL)
 	if a.key == "" && a.header.Get("Authorization") == "" && httpcall.Join(a.baseURL, "") == openAIURL {
 		return a, o.errorf("OPENAI_API_KEY is not set; export it, or set config.base_url to a server that needs no key")
 	}
@@ -139,9 +151,9 @@ func (o opening) azureAccount(a openAIAccount) (openAIAccount, error) {
 	if a.baseURL != "" {
 		return a, o.errorf("base_url and azure_endpoint are both set; keep one")
 	}
-	setDefault(a.header, "Api-Key", o.credential(a.key, "AZURE_OPENAI_API_KEY"))
+	setDefault(a.header, "Api-Key", o.credential(a.key, azureKey, a.azure))
 	if a.header.Get("Api-Key") == "" && a.header.Get("Authorization") == "" {
-		return a, o.errorf("AZURE_OPENAI_API_KEY is not set; export it, or set config.api_key")
+		return a, o.missingKey("AZURE_OPENAI_API_KEY is not set; export it, or set config.api_key")
 	}
 	resource := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(a.azure, "/"), "/v1"), "/openai")
 	a.key = ""

@@ -19,10 +19,27 @@ type openAIChat struct {
 	model string
 	// extra holds the config's own fields for each request's body.
 	extra map[string]any
+	// maxTokens is the older name of the limit, which a reasoning model refuses whatever it is deployed as.
+	maxTokens feature
 }
 
 func (c *openAIChat) turn(ctx context.Context, q question) (turn, error) {
-	raw, err := c.postWith(ctx, c.request(q), c.extra)
+	request := c.request(q)
+	renamed := request
+	renamed.MaxCompletionTokens = q.MaxTokens
+	if q.MaxTokens == 0 || c.extra["max_completion_tokens"] != nil || takesMaxCompletionTokens().MatchString(c.model) {
+		return c.send(ctx, q, renamed)
+	}
+	request.MaxTokens = q.MaxTokens //nolint:staticcheck // Ollama knows only this name.
+	return c.maxTokens.try(
+		func() (turn, error) { return c.send(ctx, q, request) },
+		func() (turn, error) { return c.send(ctx, q, renamed) },
+		func(err error) bool { return strings.Contains(err.Error(), "max_completion_tokens") },
+	)
+}
+
+func (c *openAIChat) send(ctx context.Context, q question, request chatRequest) (turn, error) {
+	raw, err := c.postWith(ctx, request, c.extra)
 	if err != nil {
 		return turn{}, err
 	}
@@ -40,10 +57,9 @@ type chatRequest struct {
 	openai.ChatCompletionRequest
 	Messages []any `json:"messages"`
 	// Temperature is a pointer, so that 0 is sent.
-	Temperature    *float64 `json:"temperature,omitempty"`
-	Seed           *int64   `json:"seed,omitempty"`
-	PromptCacheKey string   `json:"prompt_cache_key,omitempty"`
-	CacheControl   any      `json:"cache_control,omitempty"`
+	Temperature  *float64 `json:"temperature,omitempty"`
+	Seed         *int64   `json:"seed,omitempty"`
+	CacheControl any      `json:"cache_control,omitempty"`
 }
 
 // These models refuse max_tokens, while some servers ignore its successor.
@@ -52,6 +68,7 @@ var takesMaxCompletionTokens = lazy.Regexp(`^(o[134]|gpt-[5-9])`)
 // schemaName is the name that OpenAI wants a schema to have.
 const schemaName = "reply"
 
+// request leaves out the limit on tokens.
 func (c *openAIChat) request(q question) chatRequest {
 	request := chatRequest{Temperature: q.Temperature, Seed: q.Seed}
 	request.Model = c.model
@@ -69,11 +86,6 @@ func (c *openAIChat) request(q question) chatRequest {
 		function := functionOf(tool)
 		request.Tools = append(request.Tools, openai.Tool{Type: openai.ToolTypeFunction, Function: &function})
 	}
-	if c.extra["max_completion_tokens"] != nil || takesMaxCompletionTokens().MatchString(c.model) {
-		request.MaxCompletionTokens = q.MaxTokens
-	} else {
-		request.MaxTokens = q.MaxTokens //nolint:staticcheck // Ollama knows only this name.
-	}
 	if q.Schema != nil {
 		request.ResponseFormat = &openai.ChatCompletionResponseFormat{
 			Type: openai.ChatCompletionResponseFormatTypeJSONSchema,
@@ -82,13 +94,12 @@ func (c *openAIChat) request(q question) chatRequest {
 			},
 		}
 	}
-	switch {
-	case !q.cache:
-	case strings.Contains(c.model, "claude"):
-		// A gateway hands this on to Anthropic.
+	// OpenAI caches by itself. A gateway hands these marks on to Anthropic.
+	if q.cache && strings.Contains(c.model, "claude") {
 		request.CacheControl = cacheEverything
-	case c.extra["prompt_cache_key"] == nil:
-		request.PromptCacheKey = cacheKey(q)
+		if first := q.Messages[0]; first.Role == "system" && first.Content != "" {
+			request.Messages[0] = map[string]any{"role": first.Role, "content": cachedText(first.Content)}
+		}
 	}
 	return request
 }

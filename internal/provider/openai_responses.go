@@ -66,9 +66,6 @@ func (m *openAIResponses) request(q question) openai.CreateResponseRequest {
 		format := &openai.ResponseTextFormat{Type: "json_schema", Name: schemaName, Schema: q.Schema, Strict: true}
 		request.Text = &openai.ResponseTextConfig{Format: format}
 	}
-	if q.cache && m.extra["prompt_cache_key"] == nil {
-		request.PromptCacheKey = cacheKey(q)
-	}
 	return request
 }
 
@@ -93,6 +90,14 @@ func responsesFields(chat map[string]any) map[string]any {
 			nest("text", "verbosity", value)
 		case "response_format":
 			nest("text", "format", flattened(value, "json_schema"))
+		case "tools":
+			tools, _ := value.([]any)
+			var flat []any
+			for _, tool := range tools {
+				flat = append(flat, flattened(tool, "function"))
+			}
+			fields[name] = flat
+			continue
 		case "tool_choice":
 			fields[name] = flattened(value, "function")
 			continue

@@ -40,7 +40,7 @@ func TestResponsesReplies(t *testing.T) {
 		`"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}, "output": [` + thought + `]`: `
 			{"output": "", "reasoning": "Hm", "finish": "length"}`,
 		`"status": "incomplete", "incomplete_details": {"reason": "content_filter"}, "output": []`: `
-			{"output": "", "finish": "content_filter"}`,
+			{"output": "", "finish": "content_filter", "model_failure": "the service stopped the reply with its content filter"}`,
 		`"status": "completed", "output": [{"type": "message", "content": [{"type": "refusal", "refusal": "No"}]}]`: `
 			{"output": "No", "finish": "stop"}`,
 		`"id": "r", "model": "m1", "service_tier": "flex", "output": [], "usage": {"input_tokens": 9, "output_tokens": 5,

@@ -43,6 +43,7 @@ func TestAzureAddressesAndKeys(t *testing.T) {
 	s := answering(t, 200, chatSaysYes)
 	t.Setenv("OPENAI_API_KEY", "sk-not-for-azure")
 	t.Setenv("AZURE_OPENAI_API_KEY", testKey)
+	t.Setenv("AZURE_OPENAI_ENDPOINT", s.URL)
 	for config, want := range map[string]string{
 		"/'":                         "/openai/v1/chat/completions",
 		"/openai/v1/'":               "/openai/v1/chat/completions",
@@ -81,7 +82,7 @@ func TestOpenAIEmbedderOnAzure(t *testing.T) {
 var chatChoices = map[string]string{
 	`"message": {"content": "Ye"}, "finish_reason": "length"`:                                       `{"output": "Ye", "finish": "length"}`,
 	`"message": {"content": null}, "finish_reason": "length"`:                                       `{"output": "", "finish": "length"}`,
-	`"finish_reason": "content_filter"`:                                                             `{"output": "", "finish": "content_filter"}`,
+	`"finish_reason": "content_filter"`:                                                             `{"output": "", "finish": "content_filter", "model_failure": "the service stopped the reply with its content filter"}`,
 	`"message": {"content": [{"type": "text", "text": "Y"}, {"type": "text", "text": "es"}]}`:       `{"output": "Yes"}`,
 	`"message": {"content": null, "refusal": "I can't."}`:                                           `{"output": "I can't."}`,
 	`"message": {"content": "Yes", "reasoning": "Hm"}`:                                              `{"output": "Yes", "reasoning": "Hm"}`,

@@ -28,11 +28,13 @@ type opening struct {
 	secrets *secret.Set
 	// cases are the suite's, by name. A judge has none, and so no tools and no script.
 	cases map[string]*suite.Case
+	// withheld, if not empty, says that a key of the environment is not sent, and how to have it sent.
+	withheld *string
 }
 
 func newOpening(s *suite.Suite, service suite.Service) (opening, error) {
 	model, err := service.ModelName()
-	o := opening{suite: s, service: service, model: model, secrets: &secret.Set{}}
+	o := opening{suite: s, service: service, model: model, secrets: &secret.Set{}, withheld: new(string)}
 	o.secrets.AddNamed(s.Secrets)
 	return o, err
 }
@@ -45,6 +47,9 @@ func (o opening) decode(fields node.Fields) error {
 	}
 	return err
 }
+
+// underTest tells the suite's target from a judge.
+func (o opening) underTest() bool { return o.cases != nil }
 
 func (o opening) errorf(format string, args ...any) error {
 	return o.service.Pos.Errorf(format, args...)
@@ -106,14 +111,17 @@ func openFor(s *suite.Suite, service suite.Service, cases map[string]*suite.Case
 		if rejection, ok := errors.AsType[*httpcall.Rejection](err); ok {
 			return finished(rejected(reply, rejection), o.secrets), nil
 		}
-		return finished(reply, o.secrets), o.secrets.Error(err)
+		if row.Application && o.underTest() {
+			err = ofApplication(err)
+		}
+		return finished(reply, o.secrets), o.secrets.Error(o.explainRefusal(err))
 	}), nil
 }
 
 // rejected returns the sample of a call whose output the server refused, after what was done until then.
 func rejected(reply sampler.Reply, rejection *httpcall.Rejection) sampler.Reply {
 	reply.Output = rejection.Output
-	reply.Finish = rejection.Finish
+	finishWith(&reply, rejection.Finish)
 	if rejection.Finish == "" {
 		reply.ModelFailure = rejection.Reason
 	}

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/driftstat/driftstat/internal/call/fault"
+	"github.com/driftstat/driftstat/internal/run/sampling"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/testenv"
 	"github.com/driftstat/driftstat/sampler"
@@ -224,12 +225,12 @@ func TestFaultsAreClassifiedAlike(t *testing.T) {
 }
 
 // sample draws through the sampler, with its retries and its timeout.
-func sample(t *testing.T, target sampler.Target, timeout time.Duration) (got sampler.Sample) {
+func sample(t *testing.T, target sampler.Target, timeout time.Duration) (got sampling.Sample) {
 	t.Helper()
 	var taken bool
-	err := sampler.Draw(t.Context(), sampler.Limits{}, func(context.Context) (sampler.Job, bool) {
+	err := sampling.Draw(t.Context(), sampling.Options{Partial: true}, func(context.Context) (sampling.Job, bool) {
 		defer func() { taken = true }()
-		return sampler.Job{Target: target, Request: ask("Hi"), Timeout: timeout, Done: func(s sampler.Sample) error { got = s; return nil }}, !taken
+		return sampling.Job{Target: target, Request: ask("Hi"), Timeout: timeout, Done: func(s sampling.Sample) error { got = s; return nil }}, !taken
 	})
 	if err != nil {
 		t.Fatal(err)

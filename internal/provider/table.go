@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/suite"
@@ -31,6 +32,8 @@ type Traits struct {
 	HasTrajectories, TextOnly bool
 	// Seed, unless 0, is sent where the suite sets none.
 	Seed int64
+	// Timeout, unless 0, is a call's time limit where the suite sets none.
+	Timeout time.Duration
 }
 
 // A config holds one provider's settings.
@@ -83,6 +86,7 @@ var table = map[string]row{
 	"openai": {
 		Traits: Traits{NeedsPrices: true, CachesPrompts: true, RunsTools: true},
 		config: newOpenAIConfig,
+		adjust: adjustOpenAITraits,
 	},
 	Replay: {
 		Traits: Traits{Stored: true},

@@ -53,12 +53,17 @@ type toolLoop struct {
 	model chatModel
 	cases map[string]*suite.Case
 	cache bool
+	// cost prices one turn. A long prompt costs more a token, so the sum of the turns' tokens would not do.
+	cost func(sampler.Reply) *float64
 	// unfinished keeps, by sampleKey, the turns that are paid for while a retry waits.
 	unfinished sync.Map
 }
 
 func (o opening) toolLoop(model chatModel) *toolLoop {
-	return &toolLoop{model: &tolerantModel{model: model}, cases: o.cases, cache: CachesPrompts(o.service)}
+	return &toolLoop{
+		model: &tolerantModel{model: model}, cases: o.cases, cache: CachesPrompts(o.service),
+		cost: func(reply sampler.Reply) *float64 { return o.suite.Prices.Cost(reply, o.model) },
+	}
 }
 
 // A sampleKey names one request. The turns of a conversation differ in their number of messages.
@@ -84,6 +89,7 @@ func (l *toolLoop) Draw(ctx context.Context, r sampler.Request) (sampler.Reply, 
 		if len(q.earlier) == 0 && (err != nil || len(q.tools) == 0 && !t.paused) {
 			return t.Reply, err
 		}
+		t.CostUSD = l.cost(t.Reply)
 		if err != nil {
 			t.failed = true
 			q.earlier = append(q.earlier, t)

@@ -124,12 +124,31 @@ func TestAPausedTurnIsContinued(t *testing.T) {
 	wantFault(t, err, fault.Permanent, "paused its turn 21 times")
 }
 
-func TestAReplyThatMissedItsSchemaIsDiscardedWithItsCalls(t *testing.T) {
+func TestAReplyThatMissedItsSchemaFailsAndRunsNoTool(t *testing.T) {
 	s := inTurn(t, `{"stop_reason": "schema_enforcement_failed", "usage": {"input_tokens": 9},
 		"content": [{"type": "tool_use", "id": "t", "name": "weather", "input": {}}]}`)
 	got := sample(t, openWithTools(t, anthropicHead, s.URL), 0)
-	wantFault(t, got.Err, fault.Permanent, "did not match its schema")
-	if len(got.Reply.Steps) > 0 || len(s.seen()) != 1 || len(got.Discarded) != 1 || got.ServiceFault {
+	if got.Err != nil || !strings.Contains(got.Reply.ModelFailure, "schema") || got.Reply.Steps[0].Result != "" || len(s.seen()) != 1 {
 		t.Errorf("got %+v in %d calls", got, len(s.seen()))
+	}
+}
+
+func TestACasesToolsJoinThoseOfTheConfig(t *testing.T) {
+	for head, reply := range modelAPIs {
+		s := inTurn(t, reply)
+		head = strings.Replace(head, "{", "{extra_body: {tools: [{type: web_search}]}, ", 1)
+		draw(t, openWithTools(t, head, s.URL), ask("Hi"))
+		sameJSON(t, sent(s.last(), `[.tools[] | .function.name // .name // .type]`), `["weather", "clock", "web_search"]`)
+	}
+}
+
+func TestEachCallOfAToolLoopIsPricedByItsOwnLength(t *testing.T) {
+	const usage = `"model": "claude-haiku-5-5", "usage": {"input_tokens": %d}`
+	s := inTurn(t,
+		fmt.Sprintf(`{"content": [{"type": "tool_use", "id": "t", "name": "clock", "input": {}}], `+usage+`}`, 10_000),
+		fmt.Sprintf(`{"content": [{"type": "text", "text": "Noon"}], `+usage+`}`, 110_000))
+	reply := draw(t, openWithTools(t, anthropicHead, s.URL), ask("Hi"))
+	if got := fmt.Sprintf("%.4f", *reply.CostUSD); got != "0.0560" {
+		t.Errorf("it cost %s, want 0.001 and five times 0.011", got)
 	}
 }

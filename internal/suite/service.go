@@ -178,7 +178,7 @@ func (c *Config) UnmarshalJSON(data []byte) (err error) {
 
 // freeForm lists the settings that go to the user's own program or API. No list of
 // names can tell which part of them is a secret, so a log has only their digests.
-var freeForm = []string{"command", "env", "body", "headers", "url"}
+var freeForm = []string{"command", "env", "body", "headers", "url", "base_url"}
 
 const digestMark = "digest:"
 

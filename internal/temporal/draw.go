@@ -138,7 +138,7 @@ func (d *drawing) metered(s sample, target sampler.Target) sampler.Target {
 			err = &fault.Fault{Kind: fault.Outage, Err: err}
 		}
 		d.lastFault = err
-		d.tried.add(reply, err, errors.Is(ctx.Err(), context.DeadlineExceeded))
+		d.tried.add(reply, err, fault.TimedOut(ctx, err))
 		return reply, survivable(err)
 	})
 }
@@ -198,7 +198,7 @@ func (d *drawing) arrive(ctx context.Context, s sample, drawn sampling.Sample) {
 		drawn.Err = fault.GiveUp(survivable(cause), drawn.Attempts)
 	}
 	// A record reaches the log only if the service was up.
-	drawn.ServiceFault = fault.KindOf(cause) == fault.Throttled
+	drawn.ServiceFault = fault.KindOf(cause) == fault.Throttled || fault.Repeated(cause)
 	record := runlog.NewRecord(d.job.key(s), drawn)
 	inDoubt := health.FailureOf(cause)
 	if inDoubt == nil {

@@ -3,6 +3,7 @@
 package fault
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -39,8 +40,12 @@ type Fault struct {
 	Doubtful bool
 	// RetryAfter is the wait that the server asked for, if it did.
 	RetryAfter *time.Duration
-	Err        error
-	exhausted  bool
+	// Status is the HTTP status that came with the fault, if any did. It is 200 for an error inside a success.
+	Status int
+	// Dropped marks a connection that the server broke after it had taken the request.
+	Dropped                  bool
+	Err                      error
+	exhausted, crash, repeat bool
 }
 
 func (f *Fault) Error() string { return f.Err.Error() }
@@ -54,6 +59,26 @@ func New(kind Kind, format string, args ...any) *Fault {
 // Refusal returns a Permanent fault that is Doubtful, formatted as by fmt.Errorf.
 func Refusal(format string, args ...any) *Fault {
 	return &Fault{Kind: Permanent, Doubtful: true, Err: fmt.Errorf(format, args...)}
+}
+
+// Crash returns a Permanent fault that is the own failure of the application
+// under test, formatted as by fmt.Errorf. By default its sample fails.
+func Crash(format string, args ...any) *Fault {
+	return &Fault{Kind: Permanent, crash: true, Err: fmt.Errorf(format, args...)}
+}
+
+// Repeat returns a Permanent fault for a reply that has been counted already, formatted as by fmt.Errorf.
+func Repeat(format string, args ...any) *Fault {
+	return &Fault{Kind: Permanent, repeat: true, Err: fmt.Errorf(format, args...)}
+}
+
+// ErrBystander is wrapped by the fault of a call that was held up by another, as in a
+// process that they share. It is no timeout, even if the call's time has run out.
+var ErrBystander = errors.New("held up by another call")
+
+// TimedOut reports whether err ended a call, made under ctx, that was too slow.
+func TimedOut(ctx context.Context, err error) bool {
+	return err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) && !errors.Is(err, ErrBystander)
 }
 
 // of returns the fault in err, or else a Permanent one.
@@ -70,16 +95,22 @@ func KindOf(err error) Kind { return of(err).Kind }
 // Doubtful reports whether only other calls can show if err hits one request or all.
 func Doubtful(err error) bool { return of(err).Doubtful }
 
+// Crashed reports whether err is the own failure of the application under test.
+func Crashed(err error) bool { return of(err).crash }
+
+// Repeated reports whether err stands for a reply that has been counted already.
+func Repeated(err error) bool { return of(err).repeat }
+
 // Exhausted reports whether err outlasted the retries.
 func Exhausted(err error) bool { return of(err).exhausted }
 
-// OfService reports whether err is throttling or an outage, which tells nothing about the answer.
+// OfService reports whether err is throttling, an outage or a cache, which tells nothing about the answer.
 func OfService(err error) bool {
 	switch KindOf(err) {
 	case Throttled, Unreachable, Outage, Unavailable:
 		return true
 	default:
-		return false
+		return Repeated(err)
 	}
 }
 

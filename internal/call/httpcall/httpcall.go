@@ -13,6 +13,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
 	"sync/atomic"
@@ -31,6 +32,9 @@ type Client struct {
 	answered atomic.Bool
 	// admitted tells a refusal of one request from a key that may do nothing.
 	admitted atomic.Bool
+	// watchesDrops is set by [Client.WatchDrops], and singleUse once a kept connection has broken under it.
+	watchesDrops bool
+	singleUse    atomic.Bool
 }
 
 // New returns a client that keeps its connections open and refuses a reply
@@ -70,41 +74,115 @@ func checkTunnel(_ context.Context, _ *url.URL, _ *http.Request, response *http.
 	}
 }
 
+// WatchDrops makes the client mark a connection that the server broke as [fault.Fault.Dropped].
+// A server may close a kept connection just as it is used again, which is no fault of that
+// request. After one such break, each call gets a connection of its own, so that a break means something.
+func (c *Client) WatchDrops() { c.watchesDrops = true }
+
 // Send makes the request and returns a 2xx response with its whole body.
 func (c *Client) Send(request *http.Request) (*http.Response, []byte, error) {
-	response, err := c.http.Do(request)
+	response, err := c.Open(request)
 	if err != nil {
-		return nil, nil, TransportFault(request.Context(), err, c.answered.Load())
+		return nil, nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, nil, err
+	}
+	return response, body, nil
+}
+
+// Open makes the request and returns a 2xx response, whose body the caller must close.
+// The body is bounded, and the errors of reading it are classified.
+func (c *Client) Open(request *http.Request) (*http.Response, error) {
+	ctx := request.Context()
+	// fresh says that the request went over a connection that was opened for it.
+	var fresh atomic.Bool
+	if c.watchesDrops {
+		trace := &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) { fresh.Store(!info.Reused) }}
+		request = request.WithContext(httptrace.WithClientTrace(ctx, trace))
+		request.Close = c.singleUse.Load()
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, c.broken(TransportFault(ctx, err, c.answered.Load()), fresh.Load())
+	}
 	c.answered.Store(true)
-	body, err := io.ReadAll(io.LimitReader(response.Body, c.maxReply+1))
-	switch {
-	case response.StatusCode/100 != 2:
-		return nil, nil, statusFault(response, body, c.admitted.Load())
-	case err != nil:
-		return nil, nil, TransportFault(request.Context(), err, true)
-	case int64(len(body)) > c.maxReply:
-		return nil, nil, fmt.Errorf("the reply is larger than the limit of %d MiB; set max_tokens", c.maxReply>>20)
+	if response.StatusCode/100 != 2 {
+		defer func() { _ = response.Body.Close() }()
+		body, _ := io.ReadAll(io.LimitReader(response.Body, c.maxReply))
+		return nil, statusFault(response, body, c.admitted.Load())
 	}
 	c.admitted.Store(true)
-	return response, body, nil
+	response.Body = &boundedBody{ReadCloser: response.Body, ctx: ctx, client: c}
+	return response, nil
+}
+
+// broken notes a connection that broke. taken says that the server surely had the request.
+func (c *Client) broken(err error, taken bool) error {
+	f, ok := errors.AsType[*fault.Fault](err)
+	if ok && c.watchesDrops && f.Kind == fault.Transient {
+		f.Dropped = taken
+		if !taken {
+			c.singleUse.Store(true)
+		}
+	}
+	return err
+}
+
+type boundedBody struct {
+	io.ReadCloser
+	ctx    context.Context
+	client *Client
+	read   int64
+}
+
+func (b *boundedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.read += int64(n)
+	switch limit := b.client.maxReply; {
+	case b.read > limit:
+		return 0, fmt.Errorf("the reply is larger than the limit of %d MiB; set max_tokens", limit>>20)
+	case err != nil && !errors.Is(err, io.EOF):
+		return n, b.client.broken(TransportFault(b.ctx, err, true), true)
+	}
+	return n, err
 }
 
 // JSON sends payload, unless it is nil, as JSON and returns the reply's body.
 func (c *Client) JSON(ctx context.Context, method, address string, header http.Header, payload any) ([]byte, error) {
+	request, err := NewRequest(ctx, method, address, header, payload)
+	if err != nil {
+		return nil, err
+	}
+	_, body, err := c.Send(request)
+	return body, err
+}
+
+// Do is JSON for a payload that is encoded already.
+func (c *Client) Do(ctx context.Context, method, address string, header http.Header, payload []byte) ([]byte, error) {
+	request, err := newRequest(ctx, method, address, header, payload)
+	if err != nil {
+		return nil, err
+	}
+	_, body, err := c.Send(request)
+	return body, err
+}
+
+// NewRequest returns a request that sends payload, unless it is nil, as JSON.
+func NewRequest(ctx context.Context, method, address string, header http.Header, payload any) (*http.Request, error) {
 	if payload == nil {
-		return c.Do(ctx, method, address, header, nil)
+		return newRequest(ctx, method, address, header, nil)
 	}
 	encoded, err := json.Marshal(payload)
 	if err != nil {
 		return nil, err
 	}
-	return c.Do(ctx, method, address, header, encoded)
+	return newRequest(ctx, method, address, header, encoded)
 }
 
-// Do is JSON for a payload that is encoded already.
-func (c *Client) Do(ctx context.Context, method, address string, header http.Header, payload []byte) ([]byte, error) {
+func newRequest(ctx context.Context, method, address string, header http.Header, payload []byte) (*http.Request, error) {
 	var content io.Reader
 	if payload != nil {
 		content = bytes.NewReader(payload)
@@ -120,8 +198,7 @@ func (c *Client) Do(ctx context.Context, method, address string, header http.Hea
 		request.Header[http.CanonicalHeaderKey(name)] = values
 	}
 	request.Host = cmp.Or(header.Get("Host"), request.Host)
-	_, body, err := c.Send(request)
-	return body, err
+	return request, nil
 }
 
 // CheckURL says why address cannot be called, without repeating it.

@@ -91,6 +91,7 @@ func errorFor(c complaint, lead string) error {
 	}
 	f := fault.New(r.kind, "%s", message)
 	f.Doubtful = r.doubtful
+	f.Status = c.status
 	return f
 }
 

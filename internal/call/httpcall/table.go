@@ -37,6 +37,8 @@ var table = []row{
 		words:     lazy.Regexp(`(?i)error parsing tool call|failed to parse tool call|model produced invalid content`),
 		rejection: true,
 	},
+	// The service stopped the model for what it was doing.
+	{labels: lazy.Regexp(`misalignment_policy_violation|bio_policy|cyber_policy`), rejection: true},
 	// Replies that were cut short or filtered, which other servers send as successes.
 	{words: lazy.Regexp(`max_tokens or model output limit was reached`), rejection: true, finish: "length"},
 	{words: lazy.Regexp(`Output blocked by content filtering`), rejection: true, finish: "content_filter"},

@@ -5,7 +5,6 @@ package secret
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"net/url"
 	"os"
@@ -36,10 +35,7 @@ func (s *Set) Add(value string) {
 	if _, token, ok := strings.Cut(value, " "); ok {
 		s.Add(token)
 	}
-	inJSON, _ := json.Marshal(value)
-	unquoted := string(inJSON[1 : len(inJSON)-1])
-	forms := []string{value, url.QueryEscape(value), unquoted, strings.ReplaceAll(value, "/", `\/`)}
-	for _, form := range forms {
+	for _, form := range escapedForms(value) {
 		if len(form) >= shortest && !slices.Contains(s.values, form) {
 			s.values = append(s.values, form)
 		}

@@ -77,3 +77,18 @@ func FuzzFind(f *testing.F) {
 		}
 	})
 }
+
+// The forms are those that Python's json.dumps, urllib.parse.quote and html.escape give, and encodeURIComponent.
+func TestASecretIsMaskedAsOtherLanguagesEscapeIt(t *testing.T) {
+	var s Set
+	s.Add(`pä/ss<"1+!😀`)
+	for _, form := range []string{
+		`p\u00e4/ss<\"1+!\ud83d\ude00`, `pä/ss<\"1+!😀`, `p\\u00e4/ss<\\\"1+!\\ud83d\\ude00`,
+		`p%C3%A4/ss%3C%221%2B%21%F0%9F%98%80`, `p%C3%A4%2Fss%3C%221%2B%21%F0%9F%98%80`,
+		`p%C3%A4%2Fss%3C%221%2B!%F0%9F%98%80`, `pä/ss&lt;&quot;1+!😀`,
+	} {
+		if got := s.Output("(" + form + ")"); got != "("+Mask+")" {
+			t.Errorf("%s became %s", form, got)
+		}
+	}
+}

@@ -82,6 +82,11 @@ var builtIn = Table{
 	"claude-mythos-5-1": {10, 0.25, 12.5, 50},
 	"claude-mythos-5":   {10, 1, 12.5, 50},
 
+	// genai-prices 0.4.2 and LiteLLM 1.115.1.
+	"gpt-6.3-astra":     {8, 0.4, 10, 40},
+	"claude-opus-5-6":   {4, 0.2, 5, 20},
+	"claude-sonnet-5-6": {2, 0.1, 2.5, 10},
+
 	"text-embedding-3-small": {0.02, 0.02, 0.02, 0},
 	"text-embedding-3-large": {0.13, 0.13, 0.13, 0},
 	"text-embedding-ada-002": {0.1, 0.1, 0.1, 0},
@@ -111,6 +116,25 @@ func tierFactor(model, tier string) float64 {
 	}
 }
 
+// forPrompt returns a model's built-in price for a call whose prompt has so many tokens.
+// Past the model's limit, the whole call costs more.
+func forPrompt(model string, tokens int) Price {
+	input, output := 1.0, 1.0
+	switch {
+	case model == "claude-haiku-5-5" && tokens > 100_000:
+		input, output = 5, 5
+	case tokens > 272_000 && fromGPT54().MatchString(model) && !smallGPT().MatchString(model):
+		input, output = 2, 1.5
+	}
+	p := builtIn[model]
+	return Price{p.Input * input, p.CacheRead * input, p.CacheWrite * input, p.Output * output}
+}
+
+var (
+	fromGPT54 = lazy.Regexp(`^gpt-(5\.[4-9]|[6-9])`)
+	smallGPT  = lazy.Regexp(`-(mini|nano)$`)
+)
+
 // ShortestCached returns the fewest tokens that a prompt needs for the model's service to cache it.
 func ShortestCached(model string) int {
 	name := family(model)
@@ -133,6 +157,8 @@ var snapshotDate = lazy.Regexp(`-20\d\d(-[01]\d-[0-3]\d|[01]\d[0-3]\d)$`)
 // family returns the model that a dated snapshot takes its price from. Only a
 // date is ever dropped: gpt-4o-audio is not gpt-4o.
 func family(model string) string {
+	// Azure's names have no dot in this one.
+	model = strings.Replace(model, "gpt-35-", "gpt-3.5-", 1)
 	if _, pricedApart := builtIn[model]; pricedApart {
 		return model
 	}

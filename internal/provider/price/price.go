@@ -50,7 +50,8 @@ func (t Table) find(models []string) (string, bool) {
 
 // Cost returns what a reply cost, or nil if that is unknown: what it says itself, or
 // else its tokens at the price of its model, or else of the configured one. A built-in
-// price follows the reply's service tier; one of the table's own is taken as it is.
+// price follows the reply's service tier and the length of its prompt;
+// one of the table's own is taken as it is.
 func (t Table) Cost(reply sampler.Reply, configured string) *float64 {
 	if reply.CostUSD != nil || reply.Usage == nil {
 		return reply.CostUSD
@@ -60,7 +61,9 @@ func (t Table) Cost(reply sampler.Reply, configured string) *float64 {
 		return new(t[name].Cost(*reply.Usage))
 	}
 	if name, ok := builtIn.find(models); ok {
-		return new(builtIn[name].Cost(*reply.Usage) * tierFactor(name, reply.Tier))
+		u := *reply.Usage
+		prompt := (u.Input + u.CacheRead + u.CacheWrite) / max(1, reply.Calls)
+		return new(forPrompt(name, prompt).Cost(u) * tierFactor(name, reply.Tier))
 	}
 	return nil
 }

@@ -67,6 +67,7 @@ func TestBuiltInColumnsAreInOrder(t *testing.T) {
 }
 
 func TestCostFollowsTheTierAndTheReplysOwnWord(t *testing.T) {
+	// A million tokens, in ten calls with short prompts.
 	million := &sampler.Usage{Input: 1e6}
 	for _, c := range []struct {
 		reply sampler.Reply
@@ -82,6 +83,7 @@ func TestCostFollowsTheTierAndTheReplysOwnWord(t *testing.T) {
 		{sampler.Reply{Model: "gpt-5.5", Tier: "flex", CostUSD: new(0.5)}, 0.5},
 	} {
 		c.reply.Usage = million
+		c.reply.Calls = 10
 		if got := (Table{"own": {Input: 7}}).Cost(c.reply, ""); got == nil || math.Abs(*got-c.want) > 1e-12 {
 			t.Errorf("%+v does not cost %v", c.reply, c.want)
 		}
@@ -105,6 +107,30 @@ func TestField(t *testing.T) {
 	for yaml, want := range map[string]string{"m: {input: 2}": "needs input and output", "m: {input: -1, output: 1}": "a number from 0", "[m]": "a map"} {
 		if _, err := read(yaml); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", yaml, err, want)
+		}
+	}
+}
+
+func TestALongPromptCostsMore(t *testing.T) {
+	for _, c := range []struct {
+		model         string
+		input, cached int
+		calls         int
+		want          float64
+	}{
+		{"claude-haiku-5-5", 100_000, 0, 0, 0.01 + 0.0005},
+		{"claude-haiku-5-5", 60_000, 60_000, 0, 5 * (0.006 + 0.0006 + 0.0005)},
+		{"claude-haiku-5-5", 120_000, 0, 2, 0.012 + 0.0005},
+		{"gpt-6.3-astra", 300_000, 0, 0, 2*2.4 + 1.5*0.04},
+		{"gpt-5.4-2026-03-05", 300_000, 0, 0, 2*0.75 + 1.5*0.015},
+		{"gpt-5.4-mini", 300_000, 0, 0, 0.225 + 0.0045},
+		{"gpt-5.2", 300_000, 0, 0, 0.525 + 0.014},
+		{"gpt-35-turbo", 2000, 0, 0, 0.001 + 0.0015},
+	} {
+		usage := &sampler.Usage{Input: c.input, CacheRead: c.cached, Output: 1000}
+		got := Table(nil).Cost(sampler.Reply{Model: c.model, Usage: usage, Calls: c.calls}, "a-deployment")
+		if got == nil || math.Abs(*got-c.want) > 1e-9 {
+			t.Errorf("%+v: got %v", c, got)
 		}
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/driftstat/driftstat/internal/check"
+	"github.com/driftstat/driftstat/internal/run/health"
+	"github.com/driftstat/driftstat/internal/run/sampling"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/sampler"
 )
@@ -59,14 +61,14 @@ func (m *model) Draw(ctx context.Context, r sampler.Request) (sampler.Reply, err
 }
 
 // draw takes samples of threeTurns through the sampler, in fake time.
-func draw(t *testing.T, m *model, count int) (samples []sampler.Sample) {
+func draw(t *testing.T, m *model, count int) (samples []sampling.Sample) {
 	c := threeTurns()
 	target := Wrap(m, &suite.Suite{Target: suite.Service{Provider: m.provider}, Cases: []*suite.Case{c}})
 	synctest.Test(t, func(t *testing.T) {
 		issued := 0
-		err := sampler.Draw(t.Context(), sampler.Limits{Concurrency: 1}, func(context.Context) (sampler.Job, bool) {
+		err := sampling.Draw(t.Context(), sampling.Options{Partial: true, Limits: health.Limits{Concurrency: 1}}, func(context.Context) (sampling.Job, bool) {
 			issued++
-			return sampler.Job{Target: target, Request: c.Request(issued - 1), Timeout: c.Timeout(), Done: func(s sampler.Sample) error {
+			return sampling.Job{Target: target, Request: c.Request(issued - 1), Timeout: c.Timeout(), Done: func(s sampling.Sample) error {
 				samples = append(samples, s)
 				return nil
 			}}, issued <= count

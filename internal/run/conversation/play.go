@@ -1,13 +1,12 @@
 // Package conversation plays a case's turns against a target, and takes the
 // resulting reply apart again for scoring. One conversation is one sample. The
-// package touches nothing but the target that it is given.
+// package touches nothing but the target that it is given, and its journal's file.
 package conversation
 
 import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -26,9 +25,15 @@ import (
 // returns the target itself.
 //
 // The reply is that to the last turn. Its Turns are the earlier ones, and its
-// usage, cost, calls and latency are those of all.
-func Wrap(target sampler.Target, s *suite.Suite) sampler.Target {
-	p := &player{target: target, suite: s, cases: map[string]*suite.Case{}}
+// usage, cost, calls and latency are those of all. The journal keeps the turns
+// under number, which is the suite's place in the run.
+func WrapWith(target sampler.Target, s *suite.Suite, journal *Journal, number int) sampler.Target {
+	p := &player{target: target, suite: s, cases: map[string]*suite.Case{}, journal: journal, number: number}
+	p.keepsHistory = provider.TraitsOf(s.Target).KeepsHistory
+	if p.keepsHistory {
+		// The agent may have heard the turn that was under way, so such a conversation must start over.
+		p.journal = &Journal{}
+	}
 	for _, c := range s.Cases {
 		if len(c.Turns) > 1 {
 			p.cases[c.Name] = c
@@ -41,15 +46,19 @@ func Wrap(target sampler.Target, s *suite.Suite) sampler.Target {
 }
 
 type player struct {
-	target sampler.Target
-	suite  *suite.Suite
-	cases  map[string]*suite.Case
+	target       sampler.Target
+	suite        *suite.Suite
+	cases        map[string]*suite.Case
+	journal      *Journal
+	number       int
+	keepsHistory bool
 	// unfinished holds the progress of each sample whose call is to be retried,
 	// by its sampleKey, so that no turn is paid for twice.
 	unfinished sync.Map
 }
 
 type sampleKey struct {
+	suite int
 	name  string
 	index int
 }
@@ -64,10 +73,12 @@ func (p *player) Draw(ctx context.Context, request sampler.Request) (sampler.Rep
 	if c == nil {
 		return p.target.Draw(ctx, request)
 	}
-	key := sampleKey{request.Case, request.Index}
+	key := sampleKey{p.number, request.Case, request.Index}
 	done := progress{session: newSession()}
 	if kept, ok := p.unfinished.LoadAndDelete(key); ok {
 		done = kept.(progress)
+	} else if kept, ok := p.journal.take(key); ok && len(kept.replies) < len(c.Turns) {
+		done = kept
 	}
 	request.Session = done.session
 	for len(done.replies) < len(c.Turns) {
@@ -90,10 +101,15 @@ func (p *player) Draw(ctx context.Context, request sampler.Request) (sampler.Rep
 		}
 		if reply.ModelFailure != "" {
 			reply.ModelFailure = fmt.Sprintf("turn %d: %s", number, reply.ModelFailure)
-			return join(append(done.replies, reply)), nil
+			done.replies = append(done.replies, reply)
+			break
 		}
 		done.replies = append(done.replies, reply)
+		if number < len(c.Turns) {
+			p.journal.noteTurn(key, done)
+		}
 	}
+	p.journal.noteEnd(key)
 	return join(done.replies), nil
 }
 
@@ -101,7 +117,7 @@ func (p *player) Draw(ctx context.Context, request sampler.Request) (sampler.Rep
 // same turn. An agent may have heard that turn already, unless it throttled the call.
 func (p *player) canRepeatTurn(err error) bool {
 	kind := fault.KindOf(err)
-	if provider.TraitsOf(p.suite.Target).KeepsHistory {
+	if p.keepsHistory {
 		return kind == fault.Throttled
 	}
 	return kind != fault.Permanent
@@ -113,7 +129,7 @@ func (p *player) call(ctx context.Context, request sampler.Request, timeout time
 	defer cancel()
 	start := time.Now()
 	reply, err := p.target.Draw(ctx, request)
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if fault.TimedOut(ctx, err) {
 		err = fmt.Errorf("no reply within %s: %w", timeout, context.DeadlineExceeded)
 	}
 	reply.Latency = cmp.Or(reply.Latency, time.Since(start))
@@ -190,4 +206,9 @@ func newSession() string {
 	b[6] = b[6]&0x0f | 0x40
 	b[8] = b[8]&0x3f | 0x80
 	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}
+
+// Wrap is WrapWith without a journal.
+func Wrap(target sampler.Target, s *suite.Suite) sampler.Target {
+	return WrapWith(target, s, &Journal{}, 0)
 }

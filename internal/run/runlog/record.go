@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/driftstat/driftstat/internal/call/fault"
 	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/warn"
@@ -40,7 +41,9 @@ type Record struct {
 	Timeouts int    `json:"timeouts,omitempty"`
 	Error    string `json:"error,omitempty"`
 	TimedOut bool   `json:"timed_out,omitempty"`
-	// ServiceFault says that the error was throttling or an outage, and so tells nothing of the answer.
+	// Crashed says that the error was the own failure of the application under test.
+	Crashed bool `json:"crashed,omitempty"`
+	// ServiceFault says that the error was throttling, an outage or a cache, and so tells nothing of the answer.
 	ServiceFault bool `json:"service_fault,omitempty"`
 	// Masked says that the reply held a secret, which is not stored.
 	Masked bool `json:"masked,omitempty"`
@@ -145,6 +148,7 @@ func NewRecord(key Key, s sampler.Sample) *Record {
 	}
 	r.Error = cmp.Or(s.Err.Error(), "the target failed")
 	r.TimedOut = errors.Is(s.Err, context.DeadlineExceeded)
+	r.Crashed = fault.Crashed(s.Err)
 	r.ServiceFault = s.ServiceFault
 	if s.Reply.Calls > 0 {
 		r.Partial = &s.Reply

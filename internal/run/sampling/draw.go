@@ -64,6 +64,14 @@ type Options struct {
 // an interruption or a fatal fault.
 const grace = 5 * time.Second
 
+type hurryKey struct{}
+
+// WithHurry returns a context with a function that, after an interruption, ends the calls in flight without grace.
+func WithHurry(ctx context.Context) (_ context.Context, hurry func()) {
+	hurried, hurry := context.WithCancel(context.Background())
+	return context.WithValue(ctx, hurryKey{}, hurried), hurry
+}
+
 // Draw runs the jobs that next hands out, until it reports that there are no
 // more. next is called concurrently; it may block, but must return once its
 // context ends. Draw returns what stopped it early, if anything did.
@@ -89,6 +97,9 @@ func Draw(ctx context.Context, options Options, next func(context.Context) (Job,
 	d.changed.L = &d.mu
 	defer context.AfterFunc(ctx, d.abandonSoon)()
 	defer context.AfterFunc(starts, d.wake)()
+	if hurried, ok := ctx.Value(hurryKey{}).(context.Context); ok {
+		defer context.AfterFunc(hurried, abandon)()
+	}
 
 	for range max(1, options.Concurrency) {
 		workers.Go(d.work)
@@ -222,7 +233,7 @@ func (d *drawer) call(s *service, job Job) (call, error) {
 		d.noteAnswer(s, job, result.began)
 		return result, nil
 	}
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if fault.TimedOut(ctx, result.err) {
 		result.err = timeoutError(job.Timeout)
 	}
 	result.ended = d.tick(s)
