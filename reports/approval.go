@@ -31,7 +31,7 @@ func approvalStatus(c result.ApprovedCase) status {
 	case c.Weak:
 		return weak
 	case orZero(c.Calibration).Blunt != "":
-		return blunt
+		return tooLoose
 	case c.Action == result.Kept:
 		return status{string(c.Action), neutral, 6}
 	}
@@ -155,7 +155,7 @@ func (a approval) outline() *outline {
 	return o
 }
 
-// approvalReason adds why a threshold is blunt to the case's reason, unless that says so already.
+// approvalReason adds why a threshold is too loose to the case's reason, unless that says so already.
 func approvalReason(c result.ApprovedCase) string {
 	cause := orZero(c.Calibration).Blunt
 	return joined(" ", phrase.Sentence(c.Reason), when(!strings.Contains(c.Reason, cause), phrase.Sentence(cause)))
@@ -169,8 +169,8 @@ func (a approval) row(c result.ApprovedCase) row {
 	}
 	isBlunt := orZero(c.Calibration).Blunt != ""
 	r.Flag = joined(", ",
-		when(isBlunt && r.Status != blunt, blunt.Word), when(orZero(c.Calibration).Adopted != "", "adopted"))
-	r.Hint = cmp.Or(c.Reason, when(r.Status == blunt, orZero(c.Calibration).Blunt), hintOf(r.Status, c.Failures, ""))
+		when(isBlunt && r.Status != tooLoose, tooLoose.Word), when(orZero(c.Calibration).Adopted != "", "adopted"))
+	r.Hint = cmp.Or(c.Reason, when(r.Status == tooLoose, orZero(c.Calibration).Blunt), hintOf(r.Status, c.Failures, ""))
 	r.Sentence = fmt.Sprintf("%d of %s passed%s%s.", c.Passes, text.Count(c.Samples, "sample"),
 		when(c.Weak, ", and it is approved below its minimum of "+phrase.PlainPercent(c.MinPassRate)), errorsClause(c.Errors))
 	notes := []string{

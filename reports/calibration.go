@@ -53,7 +53,7 @@ func calibrationStatus(c result.CalibratedCase) status {
 	case s.needsAction():
 		return s
 	case c.Blunt != "":
-		return blunt
+		return tooLoose
 	case c.Bound != nil && float64(rejected(c)) > max(c.Bound.Epsilon, 0.1)*float64(len(c.Bound.Similarities)):
 		return tooHigh
 	}
@@ -106,9 +106,9 @@ func (r calibration) outline() *outline {
 		{"threshold", 0, thresholdCell},
 		{"median", 1, func(c item) string { return medianCell(c.Bound) }},
 	})
-	doubtful := len(where(o.Rows, func(r row) bool { return r.Status == blunt || r.Status == tooHigh }))
+	doubtful := len(where(o.Rows, func(r row) bool { return r.Status == tooLoose || r.Status == tooHigh }))
 	o.Advice = joined(" ",
-		when(doubtful > 0, "Mend the threshold or the golden of "+text.Count(doubtful, "case")+" first."),
+		when(doubtful > 0, "Fix the threshold or the golden of "+text.Count(doubtful, "case")+" first."),
 		wrote(r.files()))
 	goodSamples, samples := 0, 0
 	for _, c := range r.Cases {
@@ -142,7 +142,7 @@ func (r calibration) row(c result.CalibratedCase) row {
 		Status: calibrationStatus(c), Flag: when(c.Adopted != "", "adopted"), Keywords: []string{c.Name, c.Task},
 		Failures: c.Failures, Detail: c.Detail, open: func(v *caseView) { openCalibrated(v, c) },
 	}
-	out.Explain = out.Status == blunt || out.Status == tooHigh
+	out.Explain = out.Status == tooLoose || out.Status == tooHigh
 	out.Hint = cmp.Or(c.Blunt, hintOf(out.Status, c.Failures, ""))
 	if out.Status == tooHigh {
 		out.Hint = fmt.Sprintf("the typed threshold rejects %d of %d good samples",

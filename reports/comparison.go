@@ -92,7 +92,7 @@ func (r comparison) outline() *outline {
 	o := &outline{
 		Command: "compare", Subject: r.subject(), Verdict: r.Verdict, Reason: r.Reason, Advice: r.advice(),
 		Run: r.runFacts(), Warnings: r.warnings(), Shift: r.Shift, Shifted: r.shiftedCases(),
-		charts: r.charts,
+		Edits: r.edits(), charts: r.charts,
 	}
 	setRows(o, r.sortedCases(), r.row, r.fields())
 	shifted := map[string]bool{}
@@ -173,7 +173,7 @@ func (r comparison) advice() string {
 	case result.Regressed:
 		return "Do not ship the candidate before reading where it is worse."
 	case result.Error:
-		return "This says nothing about the candidate yet. Mend the cause, and compare again."
+		return "This says nothing about the candidate yet. Fix the cause, and compare again."
 	case result.Inconclusive:
 		return "These samples cannot say whether the candidate is safe to ship. Draw more, or widen --margin."
 	}

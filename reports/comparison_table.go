@@ -15,6 +15,7 @@ func (r comparison) print(p *page) {
 	p.say("baseline:  %s", r.Baseline.Name)
 	p.say("candidate: %s", r.Candidate.Name)
 	p.run(r.runFacts())
+	p.edits(r.edits())
 	all := r.sortedCases()
 	most := mostRows
 	// In a long list, cases that did not clearly move say little.

@@ -152,7 +152,7 @@ func (e evaluation) outline() *outline {
 		})
 	}
 	o.Figures = append(o.Figures, spendFigures(e.Spend)...)
-	o.Grids = append(e.measures.grids(), e.groupGrids()...)
+	o.Grids = slices.Concat(e.measures.grids(), checkGrids(o.Rows), e.groupGrids())
 	return o
 }
 
@@ -223,6 +223,8 @@ func (e evaluation) advice() string {
 		return "These samples cannot decide. Run driftstat eval to draw more."
 	case e.OK() && has(func(c result.CaseResult) bool { return c.Change == result.Fixed }):
 		return "Nothing is worse. Approve the fixed cases again, so that they are held to their better rate."
+	case e.OK() && len(e.warnings().Groups) > 0:
+		return "Read the " + text.Count(len(e.warnings().Groups), "warning") + " before you rely on this."
 	case e.OK():
 		return "No action is needed."
 	case has(func(c result.CaseResult) bool { return c.Change == result.NewlyFailing && c.Command != "" }):

@@ -36,6 +36,7 @@ func (e evaluation) print(p *page) {
 		p.say("Pass rate %s (%s) over %s, %s, %s.", phrase.Percent(s.PassRate.Value), rateInterval(s.PassRate),
 			text.Count(s.Cases, "case"), text.Count(s.Samples, "sample"), faults(s))
 	}
+	p.failedChecks(mapped(cases, e.row))
 	e.measures.print(p)
 	if !brief {
 		e.printPassAtK(p)

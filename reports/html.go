@@ -17,6 +17,7 @@ import (
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/internal/version"
 	"github.com/driftstat/driftstat/reports/internal/assets"
+	"github.com/driftstat/driftstat/reports/internal/wording"
 )
 
 // The bytes that a report gives to its cases. With the limits on all else,
@@ -26,6 +27,8 @@ const (
 	htmlDetailBytes = 2_000_000
 	// htmlListed bounds each list of warnings, changes and shifts, and each table other than that of the cases.
 	htmlListed = 30
+	// htmlText is about the most characters of a prompt or a golden. A longer one loses its middle.
+	htmlText = 4000
 	// htmlOpened is the most cases that may need action for all of them to start open.
 	htmlOpened = 2
 )
@@ -75,6 +78,7 @@ type htmlSection struct {
 	// Order says how the cases are sorted.
 	Order   string
 	Moved   []movedView
+	Diffs   []editView
 	Tables  []htmlGrid
 	Filters []tally
 	// Titles head the cases' cells, and Widths are their columns' in CSS.
@@ -155,6 +159,7 @@ func (r *renderer) section(o *outline) *htmlSection {
 		o.charts(s)
 	}
 	s.Widths = s.widths()
+	s.Diffs = mapped(first(o.Edits, htmlChecks), func(e edit) editView { return editView{e.Title, e.view(caseContext)} })
 	room := r.addRows(s, htmlRowBytes)
 	ids := map[string]string{}
 	for i, c := range s.Cases {
@@ -252,6 +257,7 @@ var templates = sync.OnceValue(func() *template.Template {
 	}
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"clip":        func(length int, s string) string { return text.Clip(s, length) },
+		"excerpt":     func(s string) string { return wording.Excerpt(s, htmlText) },
 		"count":       text.Count,
 		"cells":       htmlCells,
 		"shiftReason": shiftReason,

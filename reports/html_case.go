@@ -29,7 +29,9 @@ type caseView struct {
 	Messages []sampler.Message
 	// Expected are the goldens, and what the case said when it was approved.
 	Expected []quotation
-	Trend    *trendChart
+	// Edit is how the prompt differs between two sides, and ThenNow how the output does. Each may be nil.
+	Edit, ThenNow *pairView
+	Trend         *trendChart
 	// Nights are the latest first.
 	Nights []nightView
 	// Sides holds one for each model that is compared, or else one with no name.
@@ -82,8 +84,17 @@ func (v *caseView) expectApproved(label string, a *result.Approved) {
 
 func (e evaluation) open(v *caseView, c result.CaseResult) {
 	d := orZero(c.Detail)
-	v.expectApproved("Said when approved", c.Approved)
-	v.Sides = []sideView{newSideView(c.Failures, d, orZero(c.Approved).Typical)}
+	if then := orZero(c.Approved).Typical; then != "" && d.Current != nil {
+		label := joined(", ", "When approved"+when(c.Approved.Date != "", " on "+c.Approved.Date), c.Approved.Model)
+		v.ThenNow = newPairView(label, then, "In this run"+when(d.CurrentFailed, ", failed"), *d.Current)
+	} else {
+		v.expectApproved("Said when approved", c.Approved)
+	}
+	side := newSideView(c.Failures, d, orZero(c.Approved).Typical)
+	if v.ThenNow != nil && !d.CurrentFailed {
+		side.Passing = nil
+	}
+	v.Sides = []sideView{side}
 	v.Distant = diffs(d)
 	v.Facts = e.measures.facts(c.Measures)
 	if threshold := thresholdOf(c.Similarity); threshold != "" {
@@ -98,6 +109,10 @@ func (e evaluation) open(v *caseView, c result.CaseResult) {
 
 func (r comparison) open(v *caseView, c result.CaseComparison) {
 	before, after := orZero(c.BaselineDetail), orZero(c.CandidateDetail)
+	if e, edited := promptEdit(before.Messages, after.Messages); edited {
+		v.Edit = e.view(caseContext)
+		v.Messages = where(v.Messages, func(m sampler.Message) bool { return slices.Contains(before.Messages, m) })
+	}
 	v.Sides = []sideView{
 		newSideView(c.BaselineFailures, before, "").named("Baseline", r.Baseline.Name, c.Baseline),
 		newSideView(c.Failures, after, before.Passing).named("Candidate", r.Candidate.Name, c.Candidate),

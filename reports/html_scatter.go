@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -24,9 +25,10 @@ type scatterPoint struct {
 	Name, Title       string
 	Tone              tone
 	X, Y, Top, Bottom float64
-	// LabelY is the height of its name, which stands on its left if Flipped.
-	LabelY  float64
-	Flipped bool
+	// Number stands in its dot and before its name. LabelY is the height of
+	// the name, which stands beside the chart, at the end of a line from the dot.
+	Number int
+	LabelY float64
 }
 
 // scatter returns nil unless two models have a known cost.
@@ -49,24 +51,25 @@ func (r ranking) scatter() *scatterChart {
 			X:     costs.place(scale(*m.CostPer1000USD)),
 			Y:     height(m.PassRate.Value), Top: height(m.PassRate.High), Bottom: height(m.PassRate.Low),
 		}
-		p.Flipped = p.X > 55
-		p.LabelY = c.freeHeight(p)
 		c.Points = append(c.Points, p)
 	}
+	c.placeLabels()
 	return c
 }
 
-// freeHeight moves a point's name down until it is clear of the earlier ones.
-func (c *scatterChart) freeHeight(p scatterPoint) float64 {
-	const lineHeight, nameWidth = 6, 60
-	y := p.Y
-	overlaps := func(other scatterPoint) bool {
-		return math.Abs(other.LabelY-y) < lineHeight && math.Abs(other.X-p.X) < nameWidth
+// placeLabels numbers the points from the top, and gives each name a line of its own, as near to its dot as can be.
+func (c *scatterChart) placeLabels() {
+	slices.SortStableFunc(c.Points, func(a, b scatterPoint) int {
+		return cmp.Or(cmp.Compare(a.Y, b.Y), cmp.Compare(b.X, a.X))
+	})
+	lineHeight := min(8, 100/float64(len(c.Points)))
+	free := 0.0
+	for i := range c.Points {
+		p := &c.Points[i]
+		p.Number = i + 1
+		p.LabelY = math.Round(10*min(max(p.Y, free), 100-lineHeight*float64(len(c.Points)-1-i))) / 10
+		free = p.LabelY + lineHeight
 	}
-	for slices.ContainsFunc(c.Points, overlaps) {
-		y++
-	}
-	return y
 }
 
 // costAxis starts at 0, or is logarithmic if the costs are far apart. scale turns a cost into a value on it.

@@ -28,7 +28,7 @@ func TestHTMLExplainsAFailedCase(t *testing.T) {
 		"40 × contains", "FAIL", `<line class="limit" x1="90%"`, `<line x1="11.3%" x2="31.6%"`, `<circle cx="20%"`,
 		"10 of 50 samples passed: 20.0% (90% interval 11.3 to 31.6), against a minimum of 90%.",
 		"How long &lt;do&gt; I have?", "Golden", goodOutput,
-		"40 failed <code>contains", "30 ×", "You have 14 days to return an order.", "1 other wording", "your order!",
+		"40 failed <code>contains", "30 alike", "You have 14 days to return an order.", "20 in these words, and 1 other wording", "your order!",
 		"10 ×", "Sorry, I cannot help with that.", "A passing output", goodOutput,
 		"Beside the golden", "You have <del>30</del> days to return an order.", "You have <ins>14</ins> days",
 		`class="back"`, `class="front"`, "this run (50)", "calibration (59)", "threshold 0.", "slowest 5%")

@@ -44,7 +44,7 @@ func TestAComparisonGivesBothSidesTheirCostAndTheirContext(t *testing.T) {
 func TestBadThresholdsAreFlaggedAndFirst(t *testing.T) {
 	r := deskResults(t)["thresholds"]
 	inOrder(t, render(t, tableWith(TableOptions{}), r),
-		"lax", "blunt", "typed 0.050", "harsh", "too high", "typed 0.990", "refunds")
+		"lax", "too loose", "typed 0.050", "harsh", "too high", "typed 0.990", "refunds")
 	says(t, r, wordFormats, "The suite's threshold of 0.990 is in force")
 	equal(t, rowOf(t, r, "harsh", "verdict threshold_in_force"), "too_high,0.99")
 }

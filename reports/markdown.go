@@ -65,6 +65,10 @@ func (m *markdown) outline(o *outline) {
 	for _, g := range where(o.Grids, func(g grid) bool { return g.AfterCases }) {
 		m.grid(g)
 	}
+	for _, e := range first(o.Edits, mostEdits) {
+		m.paragraph("%s", prose(e.Title))
+		m.block(strings.Join(e.lines(markdownText), "\n"))
+	}
 	m.shifts(o)
 	m.list("Changes", o.Changes, mostChanges)
 	m.list("Skipped", mapped(o.Warnings.Skipped, skippedCase.String), markdownListed)
@@ -88,7 +92,11 @@ func (m *markdown) grid(g grid) {
 	m.line("|%s%s", rules, strings.Repeat(" ---: |", len(g.Columns)))
 	listed := first(g.Rows, markdownRows)
 	for _, r := range listed {
-		cells := []string{strings.ReplaceAll(name(r.Label), "|", `\|`)}
+		label := name(r.Label)
+		if r.Hint != "" {
+			label += " in " + name(r.Hint)
+		}
+		cells := []string{strings.ReplaceAll(label, "|", `\|`)}
 		if hasStatus {
 			emphasis := when(r.Status.needsAction(), "**")
 			cells = append(cells, joined(", ", emphasis+r.Status.Word+emphasis, r.Flag))

@@ -34,6 +34,8 @@ type outline struct {
 	// Shift is a comparison's, if it was tested for, and Shifted the cases that show it.
 	Shift   *result.Shift
 	Shifted []result.CaseShift
+	// Edits are the changes of prompt, each given once.
+	Edits []edit
 	// Changes are a history's marks, the latest first.
 	Changes []string
 	// charts adds what only the HTML report draws of the whole result. It may be nil.
@@ -142,10 +144,11 @@ type grid struct {
 }
 
 type gridRow struct {
-	Label  string
-	Status status
-	Flag   string
-	Cells  []string
+	// Hint, unless "", is shown under the Label.
+	Label, Hint string
+	Status      status
+	Flag        string
+	Cells       []string
 	// Plot is for the HTML report, and may be nil.
 	Plot *intervalPlot
 }

@@ -35,7 +35,7 @@ var (
 	newlyFailing = status{"NEWLY FAILING", bad, 0}
 	refused      = status{"REFUSED", bad, 1}
 	weak         = status{"weak", doubt, 4}
-	blunt        = status{"blunt", doubt, 4}
+	tooLoose     = status{"too loose", doubt, 4}
 	worse        = status{"worse", doubt, 5}
 	notGated     = status{"not gated", neutral, 6}
 	stillWeak    = status{"still weak", neutral, 7}

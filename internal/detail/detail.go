@@ -25,8 +25,13 @@ type Detail struct {
 	// Failing holds the first failing samples that have an output.
 	Failing []*Variant
 	// Passing is the first passing sample's output; "" if there is none.
-	Passing   string
-	Retrieval Retrieval
+	Passing string
+	// Current is an output to set beside the approved one, whole: the first that
+	// failed, or else the first. It is nil if there is none.
+	Current *string
+	// CurrentFailed says that Current is of a failing sample.
+	CurrentFailed bool
+	Retrieval     Retrieval
 	// Latencies and CostUSD are those of live samples. CostUSD is nil unless each one's is known.
 	Latencies Latencies
 	CostUSD   *float64

@@ -22,6 +22,8 @@ type detailBuilder struct {
 	passing       string
 	passingSample int
 	hasPassing    bool
+	// current is nil unless there is an approved output to set it beside.
+	current *wholeOutput
 }
 
 // missed reports whether a sample failed a check of that kind, in any turn.
@@ -50,6 +52,9 @@ func (d *Digest) addDetail(r *runlog.Record, passed bool) {
 	}
 	if r.Similarity != nil {
 		b.distant = keepDistant(b.distant, r, passed)
+	}
+	if d.Keep > 0 {
+		b.current = keepCurrent(b.current, r, passed)
 	}
 	if passed {
 		b.addPassing(r)
@@ -97,6 +102,9 @@ func (d *Digest) Detail() *detail.Detail {
 		Dissimilar:   b.dissimilar,
 		Passing:      b.passing,
 		Retrieval:    b.retrieval,
+	}
+	if b.current != nil {
+		out.Current, out.CurrentFailed = &b.current.output, !b.current.passed
 	}
 	if b.cost.priced > 0 {
 		out.CostUSD = b.cost.USD()

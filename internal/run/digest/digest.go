@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/driftstat/driftstat/internal/agent/trajectory"
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/score"
@@ -29,6 +30,11 @@ const storedVerdict = "stored verdict"
 // A Digest describes a case's counted samples. It does not depend on the
 // order in which they were added.
 type Digest struct {
+	// Keep is how many of the first samples will be tested against others, such
+	// as the approved ones. It is 0 if none will. Set it before adding any.
+	Keep     int
+	Measures measure.Summaries
+
 	Similarity   Moments
 	Trajectories Trajectories
 	Failures     []*FailureGroup
@@ -40,6 +46,7 @@ type Digest struct {
 	Documents Documents
 
 	errorSample int
+	first       firstSamples
 	builder     detailBuilder
 }
 
@@ -76,6 +83,8 @@ func (d *Digest) Add(r *runlog.Record) {
 		return
 	}
 	passed := outcome == plan.Passed
+	d.Measures.Add(r.AllMeasures())
+	d.first.add(r, d.Keep)
 	if r.Similarity != nil {
 		d.Similarity.add(*r.Similarity, 1e6)
 	}

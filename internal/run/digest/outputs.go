@@ -20,6 +20,8 @@ const (
 	// mostDistant bounds its least similar outputs, each cut at distantLength characters.
 	mostDistant   = 3
 	distantLength = 800
+	// wholeLength bounds the one that stands beside the approved output.
+	wholeLength = 20_000
 )
 
 // withoutMiddle copies at most limit characters of s. It keeps the end, where a model's answer often is.
@@ -113,5 +115,20 @@ func keepDistant(kept []detail.Distant, r *runlog.Record, passed bool) []detail.
 		kept = append(kept[:min(len(kept), mostDistant-1)], d)
 	}
 	slices.SortFunc(kept, byDistance)
+	return kept
+}
+
+// A wholeOutput is one that is kept whole, unless it is very long.
+type wholeOutput struct {
+	sample int
+	passed bool
+	output string
+}
+
+// keepCurrent returns the first that failed or, while none has, the first. kept may be nil.
+func keepCurrent(kept *wholeOutput, r *runlog.Record, passed bool) *wholeOutput {
+	if kept == nil || kept.passed && !passed || kept.passed == passed && r.Sample < kept.sample {
+		return &wholeOutput{r.Sample, passed, withoutMiddle(r.Output, wholeLength)}
+	}
 	return kept
 }

@@ -29,30 +29,56 @@ function reveal(item, words) {
   }
 }
 
-function filter(section) {
+// nearness is 0 for a case of exactly that name, 1 if its name holds the query, and otherwise 2.
+function nearness(item, query) {
+  const name = item.querySelector(".name b").textContent.toLowerCase();
+  return name === query ? 0 : name.includes(query) ? 1 : 2;
+}
+
+// filter shows those of the cases that match. They are given in the report's own order.
+function filter(section, cases) {
   const form = section.querySelector("form");
-  const words = form.querySelector("[type=search]").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const query = form.querySelector("[type=search]").value.toLowerCase().trim();
+  const words = query.split(/\s+/).filter(Boolean);
   const status = new FormData(form).get("status");
-  const cases = [...section.querySelectorAll(".case")];
+  let filteredOut = 0;
   for (const item of cases) {
     const hasStatus = !status || item.dataset.status.split(" ").includes(status);
-    item.hidden = !hasStatus || !words.every((word) => textOf(item).includes(word));
-    if (!item.hidden && words.length > 0) {
+    const matches = words.every((word) => textOf(item).includes(word));
+    item.hidden = !hasStatus || !matches;
+    if (words.length > 0 && matches && hasStatus) {
       reveal(item, words);
+    } else if (words.length > 0 && matches) {
+      filteredOut++;
     }
   }
-  const shown = cases.filter((item) => !item.hidden).length;
-  const count = shown < cases.length ? `${shown} of ${cases.length} cases match` : "";
-  section.querySelector("[role=status]").textContent = count;
+  const shown = cases.filter((item) => !item.hidden);
+  arrange(section, query ? shown.toSorted((a, b) => nearness(a, query) - nearness(b, query)) : shown);
+  const count = shown.length < cases.length ? `${shown.length} of ${cases.length} cases match` : "";
+  section.querySelector("[role=status]").textContent = count + (filteredOut ? `; the filter hides ${filteredOut} more` : "");
+  section.querySelector(".matches button").hidden = !filteredOut;
+}
+
+// arrange puts the shown cases in that order, unless they are in it already.
+function arrange(section, ordered) {
+  const list = section.querySelector(".cases");
+  const current = list.querySelectorAll(".case:not([hidden])");
+  if (ordered.some((item, i) => item !== current[i])) {
+    ordered.forEach((item) => list.append(item));
+  }
 }
 
 for (const section of document.querySelectorAll("main > section")) {
   const form = section.querySelector("form");
+  const cases = [...section.querySelectorAll(".case")];
   form.hidden = false;
-  form.addEventListener("input", () => filter(section));
+  section.querySelector(".matches button").addEventListener("click", () => {
+    form.querySelector("[name=status]").click();
+  });
+  form.addEventListener("input", () => filter(section, cases));
   form.addEventListener("submit", (event) => event.preventDefault());
   // A browser may fill the form again after a reload.
-  addEventListener("pageshow", () => filter(section));
+  addEventListener("pageshow", () => filter(section, cases));
 }
 
 // openLinked opens the case that the address names.

@@ -23,8 +23,8 @@ type Span struct {
 	Changed bool
 }
 
-// Diff splits both texts into spans, sharing as many tokens as can be. It
-// takes time and space as the product of their lengths, so clip them first.
+// Diff splits both texts into spans, sharing as many tokens as can be. Of long
+// texts that differ throughout, it marks all but their shared start and end.
 func Diff(a, b string) (inA, inB []Span) {
 	placesA, placesB := token().FindAllStringIndex(a, -1), token().FindAllStringIndex(b, -1)
 	ids := map[string]int{}
@@ -37,8 +37,29 @@ func Diff(a, b string) (inA, inB []Span) {
 		}
 		return tokens
 	}
-	sharedA, sharedB := longestShared(number(a, placesA), number(b, placesB))
+	sharedA, sharedB := shared(number(a, placesA), number(b, placesB))
 	return spans(a, placesA, sharedA), spans(b, placesB, sharedB)
+}
+
+// mostPairs bounds the time and space of a diff.
+const mostPairs = 1 << 19
+
+// shared marks the tokens that both have, in the same order.
+func shared(a, b []int) (inA, inB []bool) {
+	start, end := 0, 0
+	for start < min(len(a), len(b)) && a[start] == b[start] {
+		start++
+	}
+	for start+end < min(len(a), len(b)) && a[len(a)-1-end] == b[len(b)-1-end] {
+		end++
+	}
+	a, b = a[start:len(a)-end], b[start:len(b)-end]
+	inA, inB = make([]bool, len(a)), make([]bool, len(b))
+	if len(a)*len(b) <= mostPairs {
+		inA, inB = longestShared(a, b)
+	}
+	before, after := slices.Repeat([]bool{true}, start), slices.Repeat([]bool{true}, end)
+	return slices.Concat(before, inA, after), slices.Concat(before, inB, after)
 }
 
 // longestShared marks a longest common subsequence.
@@ -90,6 +111,26 @@ func spans(s string, places [][]int, shared []bool) (all []Span) {
 	}
 	take(len(s), false)
 	return all
+}
+
+// Fold shortens each unchanged span to about so many characters on either side of a change.
+func Fold(all []Span, around int) []Span {
+	folded := slices.Clone(all)
+	for i, span := range folded {
+		runes := []rune(span.Text)
+		if span.Changed || len(runes) <= 3*around {
+			continue
+		}
+		var head, tail string
+		if i > 0 {
+			head = string(runes[:wordStart(runes, around)])
+		}
+		if i < len(all)-1 {
+			tail = string(runes[wordStart(runes, len(runes)-around):])
+		}
+		folded[i].Text = head + "…" + tail
+	}
+	return folded
 }
 
 // A Gist is a text's words, without their order, case or punctuation.
