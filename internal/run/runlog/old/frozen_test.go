@@ -87,6 +87,12 @@ func withoutVerdicts(lines []string) []string {
 	return cases
 }
 
+// rescored lists, by folder and command, the lines that differ on purpose when stored outputs are scored again.
+var rescored = map[string]struct{ then, now string }{
+	// Sample 22 lies 0.0009 below its threshold, which is within golden.StoredSlack.
+	"released: report calibrate.jsonl --suite goldens.yaml": {"good pass 58/59+0", "good pass 59/59+0"},
+}
+
 func readTable(t *testing.T, folder string) []entry {
 	table, err := os.ReadFile(frozenPath(folder, "verdicts.txt"))
 	check(t, err)
@@ -99,7 +105,11 @@ func readTable(t *testing.T, folder string) []entry {
 			entries = append(entries, entry{args: words[1:]})
 		default:
 			last := &entries[len(entries)-1]
-			last.want = append(last.want, strings.ReplaceAll(strings.Join(words, " "), " clear ", " pass "))
+			want := strings.ReplaceAll(strings.Join(words, " "), " clear ", " pass ")
+			if change := rescored[folder+": "+strings.Join(last.args, " ")]; want == change.then {
+				want = change.now
+			}
+			last.want = append(last.want, want)
 		}
 	}
 	return entries
