@@ -3,7 +3,8 @@ package driftstat
 import (
 	"context"
 
-	"github.com/driftstat/driftstat/internal/analysis"
+	"github.com/driftstat/driftstat/internal/command/compare"
+	"github.com/driftstat/driftstat/internal/worker"
 	"github.com/driftstat/driftstat/result"
 )
 
@@ -12,12 +13,16 @@ import (
 // one suite's [Options.Models], [Options.Targets] or named targets. Clear losers
 // stop being sampled, unless [Options.Fixed] is set.
 func Rank(ctx context.Context, options Options, suites ...*Suite) (*result.Ranking, error) {
-	return analysis.Rank(ctx, options, unwrapAll(suites))
+	ctx, stop := worker.WithPool(ctx)
+	defer stop()
+	return compare.Rank(ctx, options, unwrapAll(suites))
 }
 
 // RankFiles ranks stored samples, calling no model: a file for each of three or
 // more sides, or one that holds them all, which is the log of [Rank] or
 // promptfoo's results. If rescore is not nil, the outputs are held to its checks first.
 func RankFiles(ctx context.Context, options Options, rescore *Suite, paths ...string) (*result.Ranking, error) {
-	return analysis.RankFiles(ctx, options, rescore.unwrap(), paths)
+	ctx, stop := worker.WithPool(ctx)
+	defer stop()
+	return compare.RankFiles(ctx, options, rescore.unwrap(), paths)
 }

@@ -17,20 +17,29 @@ package driftstat
 import (
 	"context"
 
-	"github.com/driftstat/driftstat/internal/analysis"
+	"github.com/driftstat/driftstat/internal/command/approve"
+	"github.com/driftstat/driftstat/internal/command/compare"
+	"github.com/driftstat/driftstat/internal/command/eval"
+	"github.com/driftstat/driftstat/internal/command/forecast"
+	"github.com/driftstat/driftstat/internal/command/history"
+	"github.com/driftstat/driftstat/internal/worker"
 	"github.com/driftstat/driftstat/result"
 )
 
-// Eval samples each case until its pass rate is shown to be above or below
-// its minimum, or its samples run out. One false-alarm budget covers all the suites.
+// Eval holds each case to its approval, or else to its minimum pass rate.
+// One false-alarm budget covers all the suites.
 func Eval(ctx context.Context, options Options, suites ...*Suite) (*result.Result, error) {
-	return analysis.Eval(ctx, options, unwrapAll(suites))
+	ctx, stop := worker.WithPool(ctx)
+	defer stop()
+	return eval.Eval(ctx, options, unwrapAll(suites))
 }
 
 // Run draws one sample of each case, and every check must hold. A case with
 // retry gets that many more tries, and is flaky if it needed one.
 func Run(ctx context.Context, options Options, suites ...*Suite) (*result.Result, error) {
-	return analysis.Run(ctx, options, unwrapAll(suites))
+	ctx, stop := worker.WithPool(ctx)
+	defer stop()
+	return eval.Run(ctx, options, unwrapAll(suites))
 }
 
 // Approve records how each case behaves now, in the baseline beside its suite.
@@ -38,14 +47,18 @@ func Run(ctx context.Context, options Options, suites ...*Suite) (*result.Result
 // that is fixed beforehand, or takes those of [Options.From], and calibrates
 // missing thresholds from them. An unfinished run approves nothing.
 func Approve(ctx context.Context, options Options, suites ...*Suite) (*result.Approval, error) {
-	return analysis.Approve(ctx, options, unwrapAll(suites))
+	ctx, stop := worker.WithPool(ctx)
+	defer stop()
+	return approve.Approve(ctx, options, unwrapAll(suites))
 }
 
 // Calibrate draws good samples of each case that has a golden or an agent, and
 // writes their similarity thresholds and trajectories to the baseline beside each suite.
 // Cases that it does not reach keep what the baseline had.
 func Calibrate(ctx context.Context, options Options, suites ...*Suite) (*result.Calibration, error) {
-	return analysis.Calibrate(ctx, options, unwrapAll(suites))
+	ctx, stop := worker.WithPool(ctx)
+	defer stop()
+	return approve.Calibrate(ctx, options, unwrapAll(suites))
 }
 
 // Compare samples a baseline and a candidate in turn. They are two suites, or
@@ -53,7 +66,9 @@ func Calibrate(ctx context.Context, options Options, suites ...*Suite) (*result.
 // approved cases it stops as soon as it can tell, unless [Options.Fixed] is
 // set. [Rank] takes more sides.
 func Compare(ctx context.Context, options Options, suites ...*Suite) (*result.Comparison, error) {
-	return analysis.Compare(ctx, options, unwrapAll(suites))
+	ctx, stop := worker.WithPool(ctx)
+	defer stop()
+	return compare.Compare(ctx, options, unwrapAll(suites))
 }
 
 // CompareFiles compares stored samples, calling no model: a baseline's file
@@ -61,14 +76,18 @@ func Compare(ctx context.Context, options Options, suites ...*Suite) (*result.Co
 // earlier comparison or promptfoo's results for two providers. If rescore is
 // not nil, the outputs are held to its checks first.
 func CompareFiles(ctx context.Context, options Options, rescore *Suite, paths ...string) (*result.Comparison, error) {
-	return analysis.CompareFiles(ctx, options, rescore.unwrap(), paths)
+	ctx, stop := worker.WithPool(ctx)
+	defer stop()
+	return compare.CompareFiles(ctx, options, rescore.unwrap(), paths)
 }
 
 // Report judges the samples in a run log, a sample file or another tool's
 // results, calling no model. If rescore is not nil, their outputs are held to
 // its checks first.
 func Report(ctx context.Context, options Options, path string, rescore *Suite) (*result.Result, error) {
-	return analysis.Report(ctx, options, path, rescore.unwrap())
+	ctx, stop := worker.WithPool(ctx)
+	defer stop()
+	return eval.Report(ctx, options, path, rescore.unwrap())
 }
 
 // Merge joins the logs of a run's shards in a new log, [Options.Log], and
@@ -78,17 +97,19 @@ func Report(ctx context.Context, options Options, path string, rescore *Suite) (
 // once. If a shard is missing or unfinished, it returns what was measured along
 // with an error that names the shard.
 func Merge(ctx context.Context, options Options, logs ...string) (*result.Result, error) {
-	return analysis.Merge(ctx, options, logs)
+	ctx, stop := worker.WithPool(ctx)
+	defer stop()
+	return eval.Merge(ctx, options, logs)
 }
 
 // ReadHistory follows each case over the logs of [Eval] in the given files and
 // folders, or else in .driftstat/runs. It calls no model. Of the options it
 // heeds Filter, Tags, MinPassRate, Strict and Progress.
 func ReadHistory(ctx context.Context, options Options, paths ...string) (*result.History, error) {
-	return analysis.ReadHistory(ctx, options, paths)
+	return history.Read(ctx, options, paths)
 }
 
 // Plan works out what Eval would do with the same options, calling nothing.
 func Plan(options Options, assume result.Assumptions, suites ...*Suite) (*result.Forecast, error) {
-	return analysis.Plan(options, assume, unwrapAll(suites))
+	return forecast.Plan(options, assume, unwrapAll(suites))
 }

@@ -17,7 +17,7 @@ const (
 	scheduledCases = 10_000
 )
 
-// raceGates times a healthy night under each gate, and then the scheduler alone.
+// raceGates times a healthy night with and without early stopping, and then the scheduler alone.
 func raceGates(ctx context.Context, b *bench) error {
 	var tests []object
 	for i := range gateCases {
@@ -28,14 +28,14 @@ func raceGates(ctx context.Context, b *bench) error {
 	if err := writeJSON(filepath.Join(b.dir, "suite.yaml"), suite); err != nil {
 		return err
 	}
-	gates := []string{"statistical", "adaptive"}
+	gates := []string{"--fixed", "--fixed=false"}
 	rounds := make([][]usage, len(gates))
 	calls := make([]int64, len(gates))
 	for range gateRounds {
 		for i, gate := range gates {
 			m := startModel(gateDelay, 20)
 			env := []string{"OPENAI_BASE_URL=" + m.URL + "/v1", "OPENAI_API_KEY=bench-key"}
-			used, err := measure(ctx, b.dir, env, b.builds[0].path, "eval", "suite.yaml", "--gate", gate, "-j", "8")
+			used, err := measure(ctx, b.dir, env, b.builds[0].path, "eval", "suite.yaml", gate, "-j", "8")
 			m.Close()
 			if err != nil {
 				return err
@@ -44,7 +44,7 @@ func raceGates(ctx context.Context, b *bench) error {
 			calls[i] += m.calls.Load()
 		}
 	}
-	b.printf("%d cases at 0.95, replies in %v, 8 at a time\n\ngate\tmean calls\tmedian wall s\tratio\n",
+	b.printf("%d cases at 0.95, replies in %v, 8 at a time\n\nflag\tmean calls\tmedian wall s\tratio\n",
 		gateCases, gateDelay)
 	for i, gate := range gates {
 		wall := median(rounds[i]).wall
@@ -61,7 +61,10 @@ func raceGates(ctx context.Context, b *bench) error {
 // whole budget, and returns the draws.
 func scheduleNight() (draws int) {
 	random := rand.New(rand.NewPCG(1, 2))
-	rule := plan.Rule{Samples: 50, MinRate: 0.9, Tests: scheduledCases, Adaptive: true, InRounds: true}
+	rule := plan.Held(plan.Reference{MinRate: 0.9}, scheduledCases)
+	rule.Drawing = plan.InRounds
+	rule.Samples = 50
+	plan.Fit([]*plan.Rule{&rule})
 	cases := make([]*plan.Case, scheduledCases)
 	for i := range cases {
 		cases[i] = &plan.Case{Rule: rule}

@@ -34,7 +34,7 @@ type Forecast struct {
 	CacheSavingUSD float64 `json:"cache_saving_usd,omitempty"`
 	// GreenRate is the chance that a run passes at the assumed rates, and
 	// SinkCatchChance the chance that it fails if every case loses a twentieth of
-	// its approved rate, or of its minimum. Both are nil unless a case is adaptive.
+	// its approved rate, or of its minimum. Both are nil unless a case is under the gate.
 	GreenRate       *float64 `json:"green_rate,omitempty"`
 	SinkCatchChance *float64 `json:"sink_catch_chance,omitempty"`
 	// FalseAlarmRate is the chance that a case fails when all sit exactly at their
@@ -53,6 +53,8 @@ func (*Forecast) OK() bool { return true }
 // A CallForecast is what one service, or one command, is expected to take.
 type CallForecast struct {
 	Calls float64 `json:"calls"`
+	// MaxCalls is the most that CostUSD allows for. For approve, every case is then topped up.
+	MaxCalls int `json:"max_calls"`
 	// CostUSD is nil if a price is unknown.
 	CostUSD *CostRange `json:"cost_usd"`
 }
@@ -71,7 +73,7 @@ type GateForecast struct {
 	MinPassRate float64 `json:"min_pass_rate"`
 	Gate        Gate    `json:"gate"`
 	// ApprovedRate is nil unless the cases are approved. Floor, the rate that a
-	// clear case is shown to be above, is nil unless the gate is adaptive.
+	// case which passes is shown to be above, is nil where none is shown.
 	ApprovedRate *float64 `json:"approved_rate,omitempty"`
 	Floor        *float64 `json:"floor,omitempty"`
 	// Rate is the true rate that is assumed of these cases.
@@ -81,8 +83,7 @@ type GateForecast struct {
 	PassChance      float64 `json:"pass_chance"`
 	// CatchChance is the chance of failing a case that has dropped as assumed.
 	CatchChance float64 `json:"catch_chance"`
-	// SamplesForPower catches that drop with the wanted power, and
-	// DetectableDrop is the least that Samples does. Each is nil if there is none.
-	SamplesForPower *int     `json:"samples_for_power"`
+	// DetectableDrop is the least drop that is caught with the wanted power, or nil if there is none.
 	DetectableDrop  *float64 `json:"detectable_drop"`
+	SamplesForPower *int     `json:"-"`
 }

@@ -25,7 +25,7 @@ type Result struct {
 	Summary Summary `json:"summary"`
 	Spend   Spend   `json:"spend"`
 	Run     Run     `json:"run"`
-	// Together tests the cases under the adaptive gate as a whole; nil if there are none.
+	// Together tests the cases under the gate as a whole; nil if there are none.
 	Together *SuiteTest    `json:"together,omitempty"`
 	Suites   []SuiteResult `json:"suites"`
 	// Measures holds the suite's scores, and then the built-in measures that its samples have.
@@ -39,7 +39,7 @@ type Result struct {
 	Against *Comparison `json:"against,omitempty"`
 }
 
-// OK reports whether nothing failed and all could be measured.
+// OK reports whether the run was shown to be no worse, so that its command exits 0.
 func (r *Result) OK() bool { return r.Verdict.ok(r.Strict) }
 
 // A Run says which run a result is of. Its fields are empty where they are
@@ -75,12 +75,16 @@ type Group struct {
 
 // A SuiteTest says whether cases have all sunk a little, though none need show it alone.
 type SuiteTest struct {
-	// Failed says that they have.
-	Failed bool `json:"failed"`
+	// Verdict is Fail if they have, and Inconclusive if MaxFall is over 10 points. Failed says that it is Fail.
+	Verdict Verdict `json:"verdict"`
+	Failed  bool    `json:"failed"`
 	// Rate is their mean pass rate, and Reference the mean of their approved rates or minimums.
 	Rate      float64 `json:"rate"`
 	Reference float64 `json:"reference"`
 	PValue    float64 `json:"p_value"`
+	// MaxFall is the upper 95% bound of the fall. It is set where some cases have too
+	// few samples to show a floor, so that a pass speaks of the suite alone.
+	MaxFall *float64 `json:"max_fall,omitempty"`
 }
 
 // A Summary totals a set of cases.
@@ -164,8 +168,8 @@ type CaseResult struct {
 	RedrawnErrors int `json:"redrawn_errors"`
 	// Gate is what the pass rate was held to.
 	Gate Gate `json:"gate"`
-	// Floor is the rate that the case is shown to be above if it is Clear. It is
-	// nil unless the adaptive gate judged the case.
+	// Floor is the rate that the case is shown to be above if it passes. It is
+	// nil if its samples are too few to show one, or it is not under the gate.
 	Floor *float64 `json:"floor,omitempty"`
 	// Approved is nil unless the case was held to an approval.
 	Approved *Approved `json:"approved,omitempty"`
@@ -204,7 +208,7 @@ const (
 	ApprovedGate Gate = "approved"
 	// AdaptiveGate asks whether it is below its minimum.
 	AdaptiveGate Gate = "adaptive"
-	// StatisticalGate asks whether it can be shown to be above its minimum.
+	// StatisticalGate is found only in the logs of earlier releases.
 	StatisticalGate Gate = "statistical"
 	// ObservedGate asks whether that share of its samples passed.
 	ObservedGate Gate = "observed"
@@ -233,6 +237,8 @@ const (
 	NewlyFailing Change = "newly_failing"
 	// StillWeak: it was approved below its minimum, and is not shown to be better.
 	StillWeak Change = "still_weak"
+	// LooksWorse: it is well below its approved rate, on too few samples to fail it.
+	LooksWorse Change = "looks_worse"
 	// Fixed: it was approved below its minimum, and is now shown to be better, and meets it.
 	Fixed Change = "fixed"
 )

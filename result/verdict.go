@@ -5,7 +5,7 @@ type Verdict string
 
 // The verdicts of an evaluation.
 const (
-	// Pass: the rate is shown to be above the minimum.
+	// Pass: shown to be no worse, within a stated bound.
 	Pass Verdict = "pass"
 	// Clear: the rate is shown to be above the case's floor under the adaptive
 	// gate, or above Options.Screen. Only a case is ever Clear.
@@ -30,5 +30,5 @@ const (
 
 // ok reports whether a command with this verdict exits 0.
 func (v Verdict) ok(strict bool) bool {
-	return v != Fail && v != Regressed && v != Error && (v != Inconclusive && v != Changed || !strict)
+	return v != Fail && v != Regressed && v != Error && v != Inconclusive && (v != Changed || !strict)
 }

@@ -9,9 +9,6 @@ import (
 	"gonum.org/v1/gonum/mathext"
 )
 
-// MinAdaptiveSamples is the least mean number of samples that an [AdaptiveGate] works with.
-const MinAdaptiveSamples = 5
-
 const (
 	// suiteShare is the part of each case's FailAlpha that goes to the test of the whole suite.
 	suiteShare = 0.2
@@ -20,6 +17,10 @@ const (
 	// fullSamples is the mean number of samples past which the checkpoints and
 	// the floor stay as they are, and only the budget grows.
 	fullSamples = 50
+	// fewestSamples is the mean number below which the checkpoints and the floor stay as they are.
+	fewestSamples = 5
+	// suspectLevel is the p-value up to which a case without a floor is followed up.
+	suspectLevel = 0.2
 )
 
 // checkpointBlocks are the checkpoints, in blocks of 18% of the mean number of samples.
@@ -28,12 +29,13 @@ var checkpointBlocks = []int{2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48}
 // AdaptiveConfig describes an [AdaptiveGate]. It is comparable, so that cases
 // with equal ones can share a gate.
 type AdaptiveConfig struct {
-	// Baseline, if it has a sample, is what the case is held to. Its size must
-	// have been fixed before its samples were drawn.
+	// Baseline, if it has a sample, is what the case is held to. A healthy case
+	// is taken to have that Quantile of the rates that the baseline makes plausible.
 	Baseline Count
+	Quantile float64
 	// MinRate, strictly between 0 and 1, is what a case without a baseline is held to.
 	MinRate float64
-	// Samples is the mean number of samples for a case, at least [MinAdaptiveSamples].
+	// Samples is the mean number of samples for a case.
 	Samples int
 	// FailAlpha is the case's share of the false alarms, as in [GateConfig].
 	// The gate spends four fifths of it, and [JudgeSuite] the rest.
@@ -41,11 +43,15 @@ type AdaptiveConfig struct {
 	// Fixed, if above 0, is a number of samples that did not depend on their
 	// outcomes. It is then the only checkpoint, and both tests are exact.
 	Fixed int
+	// NoFloor makes [Pass] claim nothing: the case is merely not worth more samples.
+	NoFloor bool
+	// First, if above 0, replaces the checkpoints up to it.
+	First int
 }
 
 // An AdaptiveGate judges a case at a few checkpoints, against a minimum or a
 // baseline. [Fail] means that the case is shown to be below that. [Pass] means
-// only that it is shown to be above the gate's floor: the case is "clear".
+// only that it is shown to be above the gate's floor.
 // It is immutable, and safe for concurrent use.
 type AdaptiveGate struct {
 	config AdaptiveConfig
@@ -61,20 +67,13 @@ func NewAdaptiveGate(c AdaptiveConfig) (*AdaptiveGate, error) {
 	if !c.valid() {
 		return nil, fmt.Errorf("stats: invalid adaptive gate %+v", c)
 	}
-	samples := min(c.Samples, fullSamples)
+	samples := max(fewestSamples, min(c.Samples, fullSamples))
 	g := &AdaptiveGate{config: c, good: c.goodRate()}
 	// On the arcsine scale, equal steps take equally many samples to see.
 	angle := max(0, math.Asin(math.Sqrt(g.good))-1.6/math.Sqrt(float64(samples)))
 	g.floor = math.Round(100*math.Sin(angle)*math.Sin(angle)) / 100
 
-	if c.Fixed > 0 {
-		g.checkpoints = []int{c.Fixed}
-	} else {
-		block := (9*samples + 49) / 50
-		for _, blocks := range checkpointBlocks {
-			g.checkpoints = append(g.checkpoints, blocks*block)
-		}
-	}
+	g.checkpoints = c.checkpoints()
 	for _, n := range g.checkpoints {
 		failMin := sort.Search(n+1, func(failures int) bool { return g.fails(Count{n - failures, n}) })
 		unclear := sort.Search(failMin, func(failures int) bool { return !g.clears(Count{n - failures, n}) })
@@ -84,12 +83,35 @@ func NewAdaptiveGate(c AdaptiveConfig) (*AdaptiveGate, error) {
 	return g, nil
 }
 
+// FirstCheckpoint returns the usual size of round one, for a mean of so many samples.
+func FirstCheckpoint(samples int) int { return checkpointBlocks[0] * blockFor(samples) }
+
+func blockFor(samples int) int { return (9*min(samples, fullSamples) + 49) / 50 }
+
+func (c AdaptiveConfig) checkpoints() (checkpoints []int) {
+	if c.Fixed > 0 {
+		return []int{c.Fixed}
+	}
+	if c.First > 0 {
+		checkpoints = []int{c.First}
+	}
+	for _, blocks := range checkpointBlocks {
+		if n := blocks * blockFor(c.Samples); n > c.First {
+			checkpoints = append(checkpoints, n)
+		}
+	}
+	return checkpoints
+}
+
 func (c AdaptiveConfig) valid() bool {
 	if c.Baseline.N == 0 && !(c.MinRate > 0 && c.MinRate < 1) {
 		return false
 	}
+	if c.Baseline.N > 0 && !(c.Quantile > 0 && c.Quantile < 1) {
+		return false
+	}
 	return c.Baseline.Passes >= 0 && c.Baseline.Passes <= c.Baseline.N &&
-		c.Samples >= MinAdaptiveSamples && c.FailAlpha > 0 && c.FailAlpha <= 1 && c.Fixed >= 0
+		c.Samples >= 1 && c.FailAlpha > 0 && c.FailAlpha <= 1 && c.Fixed >= 0
 }
 
 // goodRate is a little above a minimum, or the lowest rate that is plausible for a baseline.
@@ -100,44 +122,43 @@ func (c AdaptiveConfig) goodRate() float64 {
 	case c.Baseline.Passes == 0:
 		return 0
 	}
-	return mathext.InvRegIncBeta(float64(c.Baseline.Passes), float64(c.Baseline.failures()+1), 0.1)
+	return mathext.InvRegIncBeta(float64(c.Baseline.Passes), float64(c.Baseline.failures()+1), c.Quantile)
 }
 
-// reference is the rate that the case is held to.
-func (c AdaptiveConfig) reference() float64 {
-	if c.Baseline.N > 0 {
-		return c.Baseline.Rate()
+// PBelow returns the one-sided p-value that c has a lower rate than the baseline,
+// by Fisher's test. Without a baseline, it is the binomial test against minRate.
+func PBelow(c, baseline Count, minRate float64) float64 {
+	if baseline.N == 0 {
+		return atLeast(c.failures(), c.N, 1-minRate)
 	}
-	return c.MinRate
+	return hypergeometric(baseline, c).sum(0, c.Passes)
 }
 
-// nullPasses returns the distribution of the passes among now's samples, if the case is unchanged.
-func (c AdaptiveConfig) nullPasses(now Count) *distribution {
-	if c.Baseline.N > 0 {
-		return hypergeometric(c.Baseline, now)
-	}
-	return binomial(now.N, c.MinRate)
-}
+func (g *AdaptiveGate) pBelow(c Count) float64 { return PBelow(c, g.config.Baseline, g.config.MinRate) }
 
 // fails splits the gate's part of FailAlpha evenly among the checkpoints.
 func (g *AdaptiveGate) fails(c Count) bool {
-	level := (1 - suiteShare) * g.config.FailAlpha / float64(len(g.checkpoints)) * slack
-	if g.config.Baseline.N == 0 {
-		return atLeast(c.failures(), c.N, 1-g.config.MinRate) <= level
-	}
-	return hypergeometric(g.config.Baseline, c).sum(0, c.Passes) <= level
+	return g.pBelow(c) <= (1-suiteShare)*g.config.FailAlpha/float64(len(g.checkpoints))*slack
 }
 
 // clears holds at any stop by Ville's inequality, unless the gate is fixed.
 func (g *AdaptiveGate) clears(c Count) bool {
+	if g.config.NoFloor {
+		canFail := g.fails(Count{N: g.checkpoints[len(g.checkpoints)-1]})
+		return !canFail || g.pBelow(c) > suspectLevel
+	}
 	if c.N == g.config.Fixed && g.floor > 0 {
 		return atLeast(c.Passes, c.N, g.floor) <= clearAlpha*slack
 	}
 	return g.evidence(c) >= -math.Log(clearAlpha*slack)
 }
 
-// evidence is the log likelihood ratio of the good rate to the floor.
+// evidence is lowest for the cases that look worst. With a floor, it is the log
+// likelihood ratio of the good rate to that.
 func (g *AdaptiveGate) evidence(c Count) float64 {
+	if g.config.NoFloor {
+		return math.Log(g.pBelow(c))
+	}
 	if g.floor == 0 {
 		return math.Inf(1)
 	}
@@ -154,8 +175,8 @@ func (g *AdaptiveGate) bounds(n int) (clearMax, failMin int) {
 	return g.clearMax[i], g.failMin[i]
 }
 
-// Floor returns the rate that a clear case is shown to be above, to two
-// decimals. At 0, clearing claims nothing.
+// Floor returns the rate that a case that passes is shown to be above, to two
+// decimals. At 0, passing claims nothing.
 func (g *AdaptiveGate) Floor() float64 { return g.floor }
 
 // Next returns the first checkpoint past n samples, or 0 if there is none.

@@ -33,6 +33,7 @@ func (h *heldTo) UnmarshalJSON(data []byte) error {
 func (h heldTo) gate(t testing.TB, cases, samples int) *AdaptiveGate {
 	h.Samples = samples
 	h.FailAlpha = 0.05 / float64(cases)
+	h.Quantile = 0.1
 	return newAdaptive(t, AdaptiveConfig(h))
 }
 
@@ -89,8 +90,8 @@ func TestAdaptiveRunsMatchReference(t *testing.T) {
 			gates = append(gates, c.Reference.gate(t, len(r.Cases), r.PerCase))
 		}
 		run := playRounds(gates, func(i, sample int) bool { return !slices.Contains(r.Cases[i].Failing, sample) })
-		if AdaptiveBudget(gates) != r.Budget || run.rounds != r.Rounds || run.decision() != decisions[r.Verdict] {
-			t.Errorf("%s: budget %d, %d rounds, decision %d", r.Name, AdaptiveBudget(gates), run.rounds, run.decision())
+		if budgetOf(gates) != r.Budget || run.rounds != r.Rounds || run.decision() != decisions[r.Verdict] {
+			t.Errorf("%s: budget %d, %d rounds, decision %d", r.Name, budgetOf(gates), run.rounds, run.decision())
 		}
 		agree(t, r.Name, run.suite.P, r.SuiteP)
 		agree(t, r.Name, run.suite.Reference-run.suite.Rate, r.SuiteDrop)
@@ -106,7 +107,7 @@ func TestAdaptiveGateRefusesNonsense(t *testing.T) {
 	for _, c := range []AdaptiveConfig{
 		{MinRate: 1, Samples: 50, FailAlpha: 0.05},
 		{MinRate: math.NaN(), Samples: 50, FailAlpha: 0.05},
-		{MinRate: 0.9, Samples: 4, FailAlpha: 0.05},
+		{MinRate: 0.9, Samples: 0, FailAlpha: 0.05},
 		{MinRate: 0.9, Samples: 50},
 		{Baseline: Count{7, 6}, Samples: 50, FailAlpha: 0.05},
 	} {
@@ -182,51 +183,15 @@ func endings(g *Gate, rate float64) map[Count]float64 {
 	return ends
 }
 
-func TestForecastGivesTheKnownFigures(t *testing.T) {
-	gates := slices.Repeat([]*AdaptiveGate{heldTo{MinRate: 0.9}.gate(t, 20, 50)}, 20)
-	for _, c := range []struct {
-		rest, one float64
-		want      AdaptiveForecast
-	}{
-		{1, 1, AdaptiveForecast{Pass: 1, Calls: 360}},
-		{0.95, 0.95, AdaptiveForecast{Pass: 0.991, Calls: 681}},
-		{0.9, 0.9, AdaptiveForecast{Fail: 0.018, Calls: 999}},
-		{0.85, 0.85, AdaptiveForecast{Fail: 0.92, Calls: 999}},
-		{0.95, 0.8, AdaptiveForecast{Pass: 0.041, Fail: 0.94, Calls: 812}},
-	} {
-		got := ForecastAdaptive(gates, append(slices.Repeat([]float64{c.rest}, 19), c.one), 1000)
-		if max(math.Abs(got.Pass-c.want.Pass), math.Abs(got.Fail-c.want.Fail)) > 0.03 ||
-			math.Abs(got.Calls-c.want.Calls) > 15 {
-			t.Errorf("%+v: got %+v", c, got)
-		}
-	}
-}
-
-func TestOneCasesChancesAgreeWithItsRuns(t *testing.T) {
-	g := heldTo{Baseline: Count{57, 60}}.gate(t, 1, 50)
-	budget := AdaptiveBudget([]*AdaptiveGate{g})
-	rate := g.Catches(0.8, budget)
-	pass, fail := g.Chances(rate, budget)
-	agree(t, "the chance at the rate caught", fail, 0.8)
-	// The runs also have the suite test, which can only add failures.
-	got := ForecastAdaptive([]*AdaptiveGate{g}, []float64{rate}, 2000)
-	if got.Fail < fail-0.03 || math.Abs(got.Pass-pass) > 0.03 || math.Abs(got.Calls-g.MeanSamples(rate, budget)) > 8 {
-		t.Errorf("at %v: simulated %+v, computed %v, %v and %v", rate, got, pass, fail, g.MeanSamples(rate, budget))
-	}
-	if dead := (heldTo{Baseline: Count{0, 60}}).gate(t, 1, 50); !math.IsNaN(dead.Catches(0.8, budget)) {
-		t.Error("a case that never passed can be caught")
-	}
-}
-
 func TestSuiteTestTakesOnlyItsCasesShare(t *testing.T) {
 	judge := func(tests int) SuiteTest {
 		c := AdaptiveCase{heldTo{MinRate: 0.9}.gate(t, tests, 50), Count{15, 18}}
-		return JudgeSuite(append(slices.Repeat([]AdaptiveCase{c}, 10), AdaptiveCase{Gate: c.Gate}))
+		return judgeCases(append(slices.Repeat([]AdaptiveCase{c}, 10), AdaptiveCase{Gate: c.Gate}))
 	}
 	if alone, shared := judge(10), judge(100); !alone.Failed || shared.Failed {
 		t.Errorf("alone %+v, among other tests %+v", alone, shared)
 	}
-	if empty := JudgeSuite(nil); empty.Failed || empty.P != 1 {
+	if empty := judgeCases(nil); empty.Failed || empty.P != 1 {
 		t.Errorf("without a case: %+v", empty)
 	}
 }
@@ -242,19 +207,5 @@ func TestFailuresInARowIsFishersTest(t *testing.T) {
 		if got := FailuresInARow(baseline, alpha, 20); got != want {
 			t.Errorf("%v: got %d, want %d", baseline, got, want)
 		}
-	}
-}
-
-// BenchmarkAdaptiveRun schedules 10,000 cases whose budget runs out, which takes the most rounds.
-func BenchmarkAdaptiveRun(b *testing.B) {
-	const cases = 10_000
-	rates := slices.Repeat([]float64{0.85}, cases)
-	for b.Loop() {
-		var gates []*AdaptiveGate
-		for passes := range 20 {
-			g := heldTo{Baseline: Count{281 + passes, 300}}.gate(b, cases, 50)
-			gates = append(gates, slices.Repeat([]*AdaptiveGate{g}, cases/20)...)
-		}
-		ForecastAdaptive(gates, rates, 1)
 	}
 }

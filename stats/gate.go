@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"sort"
+	"sync"
 )
 
 // A Decision is what a [Gate] makes of the samples so far.
@@ -48,14 +49,34 @@ type Gate struct {
 // slack keeps rounding from refusing an error budget that is met exactly.
 const slack = 1 + 1e-9
 
+// Valid reports whether [NewGate] takes the configuration.
+func (c GateConfig) Valid() bool {
+	probability := func(x float64) bool { return x > 0 && x <= 1 }
+	return c.Samples >= 1 && probability(c.MinRate) && c.PassRate >= 0 && c.PassRate <= c.MinRate &&
+		probability(c.PassAlpha) && probability(c.FailAlpha)
+}
+
+var sharedGates sync.Map
+
+// SharedGate is [NewGate] for the many cases that have the same boundaries. The configuration must be valid.
+func SharedGate(c GateConfig) *Gate {
+	gate, ok := sharedGates.Load(c)
+	if !ok {
+		made, err := NewGate(c)
+		if err != nil {
+			panic(err)
+		}
+		gate, _ = sharedGates.LoadOrStore(c, made)
+	}
+	return gate.(*Gate)
+}
+
 // NewGate computes a gate's boundaries.
 func NewGate(c GateConfig) (*Gate, error) {
 	if c.PassRate == 0 {
 		c.PassRate = c.MinRate
 	}
-	probability := func(x float64) bool { return x > 0 && x <= 1 }
-	if c.Samples < 1 || !probability(c.MinRate) || !probability(c.PassRate) || c.PassRate > c.MinRate ||
-		!probability(c.PassAlpha) || !probability(c.FailAlpha) {
+	if !c.Valid() {
 		return nil, fmt.Errorf("stats: invalid gate %+v", c)
 	}
 	g := &Gate{config: c}

@@ -20,7 +20,8 @@ import (
 
 // A Count is the passes among N samples; 0 ≤ Passes ≤ N.
 type Count struct {
-	Passes, N int
+	Passes int `json:"passes"`
+	N      int `json:"samples"`
 }
 
 // Rate returns Passes/N, or NaN if N is 0.

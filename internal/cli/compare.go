@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftstat/driftstat"
-	"github.com/driftstat/driftstat/internal/analysis"
+	"github.com/driftstat/driftstat/internal/command/compare"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/reports"
 )
@@ -25,14 +25,14 @@ func (a *app) compareCommand() *cobra.Command {
 Give run logs or sample files, which costs nothing; or, to sample the versions
 in turn, their suites, or one suite with several models or named targets.
 
-A ranking, or a comparison of an adaptive or approved suite, stops as soon as
-it can tell. The words latest and previous stand for the last two logs of
+Sampling stops as soon as it can tell, unless --fixed is given.
+The words latest and previous stand for the last two logs of
 driftstat eval. promptfoo's results and Inspect's logs serve as files too, and
 one that holds several providers can be given alone.`,
 		Example: `  driftstat compare old.jsonl new.jsonl
   driftstat compare previous latest
   driftstat compare old.jsonl new.jsonl --suite support.yaml
-  driftstat compare support.yaml --gate adaptive -m current -m candidate
+  driftstat compare support.yaml -m current -m candidate
   driftstat compare support.yaml -m large -m medium -m small`,
 		Args: takes(1, math.MaxInt),
 	}
@@ -90,7 +90,7 @@ func compareFiles(
 	ctx context.Context, options driftstat.Options, rescore *driftstat.Suite, paths ...string,
 ) (reports.Result, error) {
 	comparison, err := driftstat.CompareFiles(ctx, options, rescore, paths...)
-	if errors.Is(err, analysis.ErrManySides) {
+	if errors.Is(err, compare.ErrManySides) {
 		return driftstat.RankFiles(ctx, options, rescore, paths...)
 	}
 	return comparison, err
@@ -105,7 +105,7 @@ func (a *app) compareLive(ctx context.Context, options driftstat.Options, out *o
 	if comparison != nil {
 		return a.finish(out, comparison, err)
 	}
-	if !errors.Is(err, analysis.ErrManySides) {
+	if !errors.Is(err, compare.ErrManySides) {
 		return err
 	}
 	ranking, err := driftstat.Rank(ctx, options, suites...)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"math"
 
 	"github.com/spf13/cobra"
@@ -19,23 +18,21 @@ func (a *app) evalCommand() *cobra.Command {
 		Long: `Hold each case of an approved suite to the pass rate that it was approved with.
 Every case gets a few samples, and the other calls go to those that look worst.
 A suite that is not approved is held to its minimum pass rate instead. While
-nothing is wrong, at most 5% of runs fail, however many cases there are.`,
-		Example: "  driftstat eval evals/*.yaml\n  driftstat eval evals/*.yaml --gate adaptive\n" +
+nothing is wrong, at most 5% of runs fail, however many cases there are. With
+few samples a case, down to one, it tests the suite as a whole.`,
+		Example: "  driftstat eval evals/*.yaml\n" +
 			"  driftstat eval --resume .driftstat/runs/LOG.jsonl",
 		Args: takes(1, math.MaxInt),
 	}
 	addEvalFlags(cmd, &options)
-	cmd.Flags().StringVar(&options.Against, "against", "",
-		"also compare with `LOG`, or with latest, and fail on a regression")
-	addMarginFlag(cmd, &options)
-	addShiftFlag(cmd, &options)
+	const compareInstead = "approve the suite, or run driftstat compare previous latest afterwards"
+	refuseFlag(cmd, "against", compareInstead)
+	refuseFlag(cmd, "margin", compareInstead)
+	refuseFlag(cmd, "no-shift", compareInstead)
 	addReplayFlag(cmd, &options)
 	out := addOutputFlags(cmd)
 	addSamplesFlag(cmd, out, nil)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if options.Against == "" && (cmd.Flags().Changed("against") || options.Margin != nil) {
-			return errors.New("there is nothing to compare with; give --against a log, or latest")
-		}
 		return a.evaluate(cmd.Context(), driftstat.Eval, options, out, expandGlobs(args))
 	}
 	return cmd
@@ -56,7 +53,7 @@ type evaluator func(context.Context, driftstat.Options, ...*driftstat.Suite) (*r
 func (a *app) evaluate(
 	ctx context.Context, evaluate evaluator, options driftstat.Options, out *output, paths []string,
 ) error {
-	if err := a.prepare(&options, out, append(storedFiles(options.Against, options.Replay), paths...)...); err != nil {
+	if err := a.prepare(&options, out, append(storedFiles(options.Replay), paths...)...); err != nil {
 		return err
 	}
 	suites, err := loadSuites(paths)

@@ -18,22 +18,23 @@ type ending struct {
 	verdict  result.Verdict
 	log      string
 	warnings []result.Warning
+	strict   bool
 }
 
 func endingOf(of reports.Result) (e ending) {
 	switch r := of.(type) {
 	case *result.Result:
-		e = ending{r.Verdict, r.Log, r.Warnings}
+		e = ending{r.Verdict, r.Log, r.Warnings, r.Strict}
 	case *result.Calibration:
-		e = ending{r.Verdict, r.Log, r.Warnings}
+		e = ending{r.Verdict, r.Log, r.Warnings, false}
 	case *result.Approval:
-		e = ending{r.Verdict, r.Log, r.Warnings}
+		e = ending{r.Verdict, r.Log, r.Warnings, false}
 	case *result.History:
-		e = ending{r.Verdict, "", r.Warnings}
+		e = ending{r.Verdict, "", r.Warnings, r.Strict}
 	case *result.Comparison:
-		e = ending{r.Verdict, *cmp.Or(r.Log, new("")), r.Warnings}
+		e = ending{r.Verdict, *cmp.Or(r.Log, new("")), r.Warnings, r.Strict}
 	case *result.Ranking:
-		e = ending{r.Verdict, *cmp.Or(r.Log, new("")), r.Warnings}
+		e = ending{r.Verdict, *cmp.Or(r.Log, new("")), r.Warnings, r.Strict}
 	}
 	return e
 }
@@ -68,9 +69,11 @@ func (a *app) render(out *output, outcome reports.Result) error {
 // judge renders a result and sets the exit code by its verdict.
 func (a *app) judge(out *output, outcome reports.Result) error {
 	err := a.render(out, outcome)
-	if endingOf(outcome).verdict == result.Error {
+	switch e := endingOf(outcome); {
+	case outcome.OK():
+	case e.verdict == result.Error || e.verdict == result.Inconclusive && !e.strict:
 		a.exit = exitUnmeasured
-	} else if !outcome.OK() {
+	default:
 		a.exit = exitFailed
 	}
 	return err

@@ -49,11 +49,27 @@ func share(set func(float64)) pflag.Value {
 	}}
 }
 
+// refuseFlag answers a flag that does not exist with what to do instead.
+func refuseFlag(cmd *cobra.Command, name, instead string) {
+	if cmd.Annotations == nil {
+		cmd.Annotations = map[string]string{}
+	}
+	cmd.Annotations[name] = instead
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+			if name := unknown.GetSpecifiedName(); cmd.Annotations[name] != "" {
+				return fmt.Errorf("%s has no --%s; %s", cmd.Name(), name, cmd.Annotations[name])
+			}
+		}
+		return cmd.Root().FlagErrorFunc()(cmd, err)
+	})
+}
+
 // addSelectionFlags adds the flags that choose cases and their samples.
 func addSelectionFlags(cmd *cobra.Command, o *driftstat.Options) {
 	f := cmd.Flags()
 	f.Var(count(&o.Samples, suite.MaxSamples), "samples",
-		"the most samples for each case; the mean, under the adaptive gate")
+		"the samples for each case, on average")
 	f.StringVar(&o.Filter, "filter", "", "take the cases whose name matches `PATTERN`, ignoring case")
 	f.StringSliceVar(&o.Tags, "tag", nil, "take the cases with any of these `TAGS`")
 	f.StringSliceVar(&o.ExcludeTags, "exclude-tag", nil, "leave out the cases with any of these `TAGS`")
@@ -63,14 +79,13 @@ func addSelectionFlags(cmd *cobra.Command, o *driftstat.Options) {
 func addGateFlags(cmd *cobra.Command, o *driftstat.Options) {
 	f := cmd.Flags()
 	f.Var(share(func(rate float64) { o.MinPassRate = &rate }), "min-pass-rate", "the least pass rate for each case")
-	f.Var(share(func(rate float64) { o.Screen = rate }), "screen",
-		"clear a case once it is shown above this lower rate, to save calls")
+	refuseFlag(cmd, "screen", "leave it out, as every case now stops once it is shown above its floor")
 	addGateFlag(cmd, o)
 }
 
 func addGateFlag(cmd *cobra.Command, o *driftstat.Options) {
-	cmd.Flags().StringVar(&o.Gate, "gate", "", "judge every case by the gate `NAME`: adaptive, statistical or observed")
-	names := []string{string(suite.Adaptive), string(suite.Statistical), string(suite.Observed)}
+	cmd.Flags().StringVar(&o.Gate, "gate", "", "judge every case by the gate `NAME`: adaptive or observed")
+	names := []string{string(suite.Adaptive), string(suite.Observed)}
 	_ = cmd.RegisterFlagCompletionFunc("gate", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
 }
 
@@ -114,7 +129,7 @@ func addShardFlag(cmd *cobra.Command, o *driftstat.Options) {
 }
 
 func addStrictFlag(cmd *cobra.Command, o *driftstat.Options) {
-	cmd.Flags().BoolVar(&o.Strict, "strict", false, "exit 1 on an inconclusive result too")
+	cmd.Flags().BoolVar(&o.Strict, "strict", false, "exit 1 on a changed or inconclusive result too")
 }
 
 func addShiftFlag(cmd *cobra.Command, o *driftstat.Options) {

@@ -16,14 +16,15 @@ func (a *app) reportCommand() *cobra.Command {
 		Short: "Show stored samples in any format, with no model call",
 		Long: `Show a run log, a sample file, promptfoo's results or an Inspect log in any
 format. The words latest and previous stand for the last two logs. It calls no
-model, apart from the judge and the embedder of a --suite. It exits 0 whenever
-it has rendered, whatever the verdict.`,
+model, apart from the judge and the embedder of a --suite. Its exit code is that
+of the verdict.`,
 		Example: "  driftstat report latest --format csv\n  driftstat report outputs.jsonl --suite support.yaml",
 		Args:    takes(1, 1),
 	}
 	cmd.Flags().StringVar(&suitePath, "suite", "", "hold the stored outputs to the checks of `SUITE` first")
 	addSelectionFlags(cmd, &options)
 	addGateFlags(cmd, &options)
+	addStrictFlag(cmd, &options)
 	addShiftFlag(cmd, &options)
 	out := addOutputFlags(cmd)
 	addSamplesFlag(cmd, out, &options)
@@ -48,7 +49,7 @@ it has rendered, whatever the verdict.`,
 		if err != nil {
 			return err
 		}
-		return a.render(out, result)
+		return a.judge(out, result)
 	}
 	return cmd
 }

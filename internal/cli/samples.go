@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftstat/driftstat"
-	"github.com/driftstat/driftstat/internal/analysis"
+	"github.com/driftstat/driftstat/internal/command/eval"
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/reports"
 	"github.com/driftstat/driftstat/result"
@@ -28,7 +28,7 @@ func addSamplesFlag(cmd *cobra.Command, out *output, options *driftstat.Options)
 			chosen = *options
 		}
 		// The samples of an interrupted run are listed too.
-		return analysis.WriteSamples(context.WithoutCancel(cmd.Context()), w, chosen, evaluation.Log)
+		return eval.WriteSamples(context.WithoutCancel(cmd.Context()), w, chosen, evaluation.Log)
 	}
 	cmd.Flags().StringVar(&file.path, file.flag, "", "also write a row for each sample to `FILE`")
 	out.files = append(out.files, file)

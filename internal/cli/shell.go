@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/call/fault"
+	"github.com/driftstat/driftstat/internal/command/eval"
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/result"
@@ -34,7 +35,7 @@ type Delivery struct {
 	out     *output
 }
 
-// Eval gives cmd the arguments and flags of eval, but for --replay and --against.
+// Eval gives cmd the arguments and flags of eval, but for --replay.
 func (s Shell) Eval(cmd *cobra.Command) *Delivery {
 	d := &Delivery{app: s.app}
 	cmd.Args = takes(1, math.MaxInt)
@@ -73,7 +74,7 @@ func (d *Delivery) Prepare(args []string) (options settings.Options, suites []*s
 // Finish judges the log, renders it and sets the exit code. stopped is
 // what ended the run early, if anything.
 func (d *Delivery) Finish(ctx context.Context, log string, stopped error) error {
-	outcome, err := driftstat.Report(ctx, driftstat.Options{Strict: d.options.Strict}, log, nil)
+	outcome, err := eval.Conclude(ctx, driftstat.Options{Strict: d.options.Strict}, log)
 	if err != nil {
 		return fault.New(fault.Fatal, "%w", errors.Join(stopped, err))
 	}

@@ -40,7 +40,8 @@ type Case struct {
 // A Gate is a way to judge a case's pass rate.
 type Gate string
 
-// The gates.
+// The gates. Adaptive holds a case to its approval, or else to its minimum.
+// Statistical is the same gate, but always holds the case to its minimum.
 const (
 	Statistical Gate = "statistical"
 	Observed    Gate = "observed"
@@ -87,9 +88,6 @@ type Settings struct {
 	Seed         *int64      `json:"seed,omitempty"`
 	MaxTokens    int         `json:"max_tokens,omitempty"`
 	OnError      ErrorPolicy `json:"on_error,omitempty"`
-	// GateTyped reports whether the suite gives Gate, at any level. It is
-	// false for a case that was read from a log.
-	GateTyped bool `json:"-"`
 	// Retry and SnapshotTolerance matter only to driftstat run.
 	Retry             int      `json:"retry,omitempty"`
 	SnapshotTolerance *float64 `json:"snapshot_tolerance,omitempty"`
@@ -106,7 +104,7 @@ type Settings struct {
 
 // Defaults returns the settings of a test that sets none.
 func Defaults() Settings {
-	return Settings{Samples: 50, MinPassRate: 0.9, Gate: Statistical, MaxErrorRate: 0.1, TimeoutMS: 120_000}
+	return Settings{Samples: 50, MinPassRate: 0.9, Gate: Adaptive, MaxErrorRate: 0.1, TimeoutMS: 120_000}
 }
 
 // Timeout bounds one call.

@@ -112,7 +112,6 @@ func (d *draft) setOnTimeout(n *node.Node) error {
 }
 
 func (d *draft) setGate(n *node.Node) error {
-	d.GateTyped = true
 	return node.Choice(&d.Gate, gates...)(n)
 }
 

@@ -13,12 +13,12 @@ tests:
 - {name: inherits, prompt: a, task: strict}
 - {name: own, prompt: a, task: strict, on_error: redraw, gate: Adaptive}`}.mustLoad(t)
 	for i, want := range []Settings{
-		{Gate: Statistical},
-		{Gate: Statistical, GateTyped: true, OnError: FailOnError},
-		{Gate: Adaptive, GateTyped: true},
+		{Gate: Adaptive},
+		{Gate: Statistical, OnError: FailOnError},
+		{Gate: Adaptive},
 	} {
 		c := s.Cases[i]
-		equal(t, c.Name, Settings{Gate: c.Gate, GateTyped: c.GateTyped, OnError: c.OnError}, want)
+		equal(t, c.Name, Settings{Gate: c.Gate, OnError: c.OnError}, want)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/driftstat/driftstat/internal/cli"
+	"github.com/driftstat/driftstat/internal/command/eval"
 	"github.com/driftstat/driftstat/internal/lazy"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/settings"
@@ -91,7 +92,7 @@ func (s *submitter) eval(cmd *cobra.Command, args []string) error {
 	if err := s.refuseFlags(cmd, options); err != nil {
 		return err
 	}
-	run, err := engine.Delegate(options, suites)
+	run, err := engine.Delegate(ctx, eval.Nightly, options, suites)
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/driftstat/driftstat/golden"
+	"github.com/driftstat/driftstat/internal/command/eval"
+	"github.com/driftstat/driftstat/internal/run/approval"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
@@ -80,7 +82,7 @@ func (r *rig) simulate(options settings.Options) *simulation {
 	memory := &memoryClient{}
 	s := &simulation{rig: r, store: store{client: memory, run: "simulated"}, worker: &Worker{client: memory}}
 	options.Concurrency = cmp.Or(options.Concurrency, 8)
-	run, err := engine.Delegate(options, []*suite.Suite{r.loadSuite()})
+	run, err := engine.Delegate(context.Background(), eval.Nightly, options, []*suite.Suite{r.loadSuite()})
 	r.must(err)
 	j, err := newJob(run, options.Resume)
 	r.must(err)
@@ -174,7 +176,7 @@ func (r *rig) approve(passes map[string]int) {
 		if passes[c.Name] > 0 {
 			baseline.Approve(c.Name, golden.Approval{
 				Passes: passes[c.Name], Samples: 60, Date: "2030-01-01",
-				Digest: engine.ApprovalDigest(s, c), Runs: []string{"a"},
+				Digest: approval.Digest(s, c), Runs: []string{"a"},
 			})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/driftstat/driftstat/internal/run/plan"
+	"github.com/driftstat/driftstat/stats"
 )
 
 // fill sets every exported field that v holds to a value other than zero.
@@ -67,10 +68,9 @@ func TestTheStateOfALargeRunFitsOnePayload(t *testing.T) {
 	cases := make(caseStates, 100_000)
 	for i := range cases {
 		c := &plan.Case{Granted: 9 * (2 + random.IntN(5))}
-		c.Rule = plan.Rule{
-			Samples: 50, MinRate: 0.9, Tests: len(cases), MaxErrorRate: 0.1,
-			Adaptive: true, InRounds: true, ApprovedSamples: 60, ApprovedPasses: 60 - random.IntN(30),
-		}
+		approved := stats.Count{Passes: 60 - random.IntN(30), N: 60}
+		c.Rule = plan.Held(plan.Reference{MinRate: 0.9, Approved: approved}, len(cases))
+		c.Rule.Drawing, c.Rule.Samples, c.Rule.Stopping.RoundOne = plan.InRounds, 50, 18
 		for range c.Granted - random.IntN(9) {
 			c.Tally.Add(plan.Outcome(random.IntN(8) / 7))
 		}

@@ -135,14 +135,14 @@ func refuseUnpriced(s *suite.Suite, maxCost float64) error {
 }
 
 // warnOfUnpricedScoring names the judges and paid embedders that a limit on cost cannot cover.
-func (b *builder) warnOfUnpricedScoring() {
-	if b.options.MaxCost == 0 {
+func (b *Setup) warnOfUnpricedScoring() {
+	if b.Options.MaxCost == 0 {
 		return
 	}
 	for _, s := range b.Suites {
 		warnIfUnpriced := func(role string, service suite.Service) {
 			if _, known := s.Suite.Prices.Lookup(service.Model); !known {
-				b.warn(warn.New(warn.UnknownPrice, "the price of the %s %q is unknown, so --max-cost covers it "+
+				b.Warn(warn.New(warn.UnknownPrice, "the price of the %s %q is unknown, so --max-cost covers it "+
 					"only if its replies give their cost; add it under prices:",
 					role, cmp.Or(service.Model, service.Provider)))
 			}
@@ -151,7 +151,7 @@ func (b *builder) warnOfUnpricedScoring() {
 			warnIfUnpriced("judge", s.Suite.Judge)
 		}
 		hasGolden := slices.ContainsFunc(s.Selected.Cases, func(c *suite.Case) bool { return len(c.Goldens) > 0 })
-		if hasGolden && b.options.Embedder == nil && cmp.Or(s.Suite.Embedder.Provider, "local") != "local" {
+		if hasGolden && b.Options.Embedder == nil && cmp.Or(s.Suite.Embedder.Provider, "local") != "local" {
 			warnIfUnpriced("embedder", s.Suite.Embedder)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/suite"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
 )
 
@@ -20,12 +21,11 @@ type CaseRun struct {
 	Approval *golden.Approval
 	Digest   digest.Digest
 	ReplyIDs digest.ReplyIDs
-	// Good holds a calibration's passing samples, in no order.
-	Good []*runlog.Record
 
-	suite    *SuiteRun
-	number   int
-	keepGood bool
+	suite  *SuiteRun
+	number int
+	// concluded is the verdict that its log ends with, or "".
+	concluded result.Verdict
 	// waiting holds the records that arrived before their turn, by index.
 	waiting map[int]*runlog.Record
 	// redrawing holds the errors that a later draw is to replace, by index.
@@ -67,9 +67,6 @@ func (c *CaseRun) count(r *runlog.Record) {
 		c.Digest.Faults.AddRedrawn(replaced)
 	}
 	delete(c.redrawing, r.Sample)
-	if c.keepGood && r.Outcome() == plan.Passed && r.Reply != nil {
-		c.Good = append(c.Good, r)
-	}
 }
 
 // replace takes an error that a later draw of the same sample replaces. It
@@ -89,14 +86,15 @@ func (c *CaseRun) wait(r *runlog.Record) {
 	c.waiting[r.Sample] = r
 }
 
-func (c *CaseRun) countWaiting(sample int) {
-	c.count(c.waiting[sample])
+func (c *CaseRun) stopWaiting(sample int) *runlog.Record {
+	record := c.waiting[sample]
 	delete(c.waiting, sample)
+	return record
 }
 
 // counted reports whether the sample of that index is in the tally.
 func (c *CaseRun) counted(sample int) bool {
-	if c.Rule.Stored {
+	if c.Rule.IsStored() {
 		return sample <= c.lastIndex
 	}
 	return sample < c.Tally.Next()

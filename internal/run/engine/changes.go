@@ -81,6 +81,17 @@ func differences(before, now any, ignored ...string) (found []string) {
 	return found
 }
 
+func caseChanges(before, now *suite.Case) []string {
+	ignored := []string{"timeout_ms", "tags", "was", "unnamed"}
+	if before.Gate != suite.Observed && now.Gate != suite.Observed {
+		ignored = append(ignored, "gate") // the other names all stand for the one gate
+	}
+	return differences(before, now, ignored...)
+}
+
+// SameEmbedder reports whether two suites' similarities can be compared.
+func SameEmbedder(a, b *suite.Suite) bool { return len(differences(a.Embedder, b.Embedder)) == 0 }
+
 // SuiteChanges describes what differs between two states of a suite, in what
 // is asked or how it is judged.
 func SuiteChanges(before, now *suite.Suite) []string {
@@ -104,7 +115,7 @@ func SuiteChanges(before, now *suite.Suite) []string {
 			found = append(found, "the test "+text.Quote(c.Name)+" is new")
 			continue
 		}
-		for _, change := range differences(gone[c.Name], c, "timeout_ms", "tags", "was", "unnamed") {
+		for _, change := range caseChanges(gone[c.Name], c) {
 			found = append(found, "in the test "+text.Quote(c.Name)+", "+change)
 		}
 		delete(gone, c.Name)

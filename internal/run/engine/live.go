@@ -59,11 +59,11 @@ func (s liveSource) feed(ctx context.Context, p *pipeline) error {
 	limits.MaxPause = fault.Patience
 	limits.Spare = d.spare
 	limits.Paused = d.reportPause
-	for i, suite := range p.run.Suites {
-		d.targets = append(d.targets, d.spending.meter(suite.Suite, s.targets[i]))
+	for i, drawn := range p.run.Suites {
+		d.targets = append(d.targets, d.spending.meter(drawn.Suite, s.targets[i]))
 	}
 	for _, c := range p.run.scheduled {
-		if !c.Rule.Stored {
+		if !c.Rule.IsStored() {
 			d.done += c.Tally.N
 		}
 	}

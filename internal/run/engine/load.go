@@ -3,11 +3,8 @@ package engine
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/driftstat/driftstat/internal/provider"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
@@ -17,36 +14,38 @@ import (
 
 // A loader builds the run that a file of stored samples describes.
 type loader struct {
-	*builder
+	*Setup
 	// logged is the file's header, or one that stands for it.
 	logged *runlog.Header
 	// origins holds, for each of the run's suites, the index of the logged suite that feeds it.
 	origins []int
 }
 
+// Read counts a file's samples as they were judged, calling nothing.
+func Read(ctx context.Context, options settings.Options, file *runlog.Source) (*Run, error) {
+	return Load(ctx, Command{}, options, file, nil)
+}
+
 // Load counts stored samples, calling no target. With a suite to rescore by,
 // it holds their outputs to its checks; otherwise it takes their verdicts as
-// they are. policy is the command that they are read for.
+// they are. The command gives them rules, unless they keep those of their file.
 func Load(
-	ctx context.Context, policy settings.Policy, options settings.Options, file *runlog.Source, rescore *suite.Suite,
+	ctx context.Context, command Command, options settings.Options, file *runlog.Source, rescore *suite.Suite,
 ) (*Run, error) {
-	l := &loader{builder: newBuilder(policy, options), logged: file.Header}
-	l.Path = file.Path
-	l.Origin = Origin{Source: file, Rescored: rescore != nil, Rejudged: rescore != nil || l.given.ChangeRules()}
-	if l.logged == nil {
-		l.logged = headerOfSampleFile(file)
-	}
-	// Rounds share one budget, so the cases that a filter leaves out must be replayed too.
-	filter := l.given
-	sharesBudget := slices.ContainsFunc(l.logged.Rules, func(r plan.Rule) bool { return r.InRounds })
-	inRounds := !l.Rejudged && (sharesBudget || raced(l.logged))
-	if inRounds {
-		l.given = l.given.Unfiltered()
-	}
-	if err := l.build(rescore); err != nil {
+	if err := options.Validate(); err != nil {
 		return nil, err
 	}
-	if err := l.expectSamples(ctx); err != nil {
+	l := &loader{Setup: newSetup(command, options), logged: file.Described()}
+	l.Path = file.Path
+	l.Origin = Origin{Source: file, Rescored: rescore != nil, Rejudged: rescore != nil || l.Given.ChangeRules()}
+	// Rounds share one budget, so the cases that a filter leaves out must be counted too.
+	filter := l.Given
+	pooled := func(r plan.Rule) bool { return r.Drawing == plan.InRounds || r.Drawing == plan.Raced }
+	inRounds := !l.Rejudged && slices.ContainsFunc(l.logged.Rules, pooled)
+	if inRounds {
+		l.Given = l.Given.Unfiltered()
+	}
+	if err := l.build(ctx, rescore); err != nil {
 		return nil, err
 	}
 	p := &pipeline{run: l.Run, options: options}
@@ -86,27 +85,14 @@ func (l *loader) keepSelected(filter settings.Settings) error {
 	return nil
 }
 
-// headerOfSampleFile describes a sample file as a replay with default settings.
-func headerOfSampleFile(file *runlog.Source) *runlog.Header {
-	name := filepath.Base(file.Path)
-	name = strings.TrimSuffix(name, filepath.Ext(name))
-	s := &suite.Suite{Name: name, Target: suite.Service{Provider: provider.Replay}}
-	for _, c := range file.Cases {
-		s.Cases = append(s.Cases, &suite.Case{Name: c.Name, Settings: suite.Defaults()})
-	}
-	h := &runlog.Header{Command: settings.Eval.Command, Tests: len(s.Cases), Suites: []*suite.Suite{s}}
-	h.DeriveRules()
-	return h
-}
-
 // build makes the run's header and cases from the logged ones, or from rescore.
-func (l *loader) build(rescore *suite.Suite) error {
+func (l *loader) build(ctx context.Context, rescore *suite.Suite) error {
 	l.Header = new(*l.logged)
 	l.Header.Suites = nil
 	l.Header.Approvals = nil
-	l.Header.Options = l.logged.Options.With(l.given)
-	if l.logged.Policy().Calibrates {
-		l.Header.Command = settings.Eval.Command
+	l.Header.Options = l.logged.Options.With(l.Given)
+	if l.logged.Provisional() {
+		l.Header.Command = runlog.Eval
 	}
 	suites, err := l.suitesToJudgeBy(rescore)
 	if err != nil {
@@ -115,23 +101,30 @@ func (l *loader) build(rescore *suite.Suite) error {
 	if l.Rescored {
 		l.Header.Tests = settings.TestsIn(suites[0])
 	} else {
-		l.warn(l.logged.Warnings...)
+		l.Warn(l.logged.Warnings...)
 	}
 	var runs []*SuiteRun
 	for i, s := range suites {
-		run, err := l.loadSuite(i, s)
+		run, err := l.loadSuite(ctx, i, s)
 		if err != nil {
 			return err
 		}
 		runs = append(runs, run)
 		l.addToHeader(run)
 	}
-	l.Header.DeriveRules()
 	for i, run := range runs {
 		l.addSuite(run)
-		l.keepStoppingRule(run, l.origins[i])
+		l.giveRules(run, l.origins[i])
 	}
-	if l.Rescored || l.given.Filtered() {
+	if err := l.expectSamples(ctx); err != nil {
+		return err
+	}
+	if l.Rejudged || !l.Source.IsLog() {
+		l.fitStored()
+	} else {
+		l.takeConclusion()
+	}
+	if l.Rescored || l.Given.Filtered() {
 		l.dropUnsampled()
 		return nil
 	}
@@ -144,57 +137,60 @@ func (l *loader) suitesToJudgeBy(rescore *suite.Suite) ([]*suite.Suite, error) {
 		if err := refuseUnjudged(l.Source); err != nil {
 			return nil, err
 		}
-		return l.given.Select(l.logged.Suites...)
-	case l.logged.Policy().Compares:
-		return l.given.Select(slices.Repeat([]*suite.Suite{rescore}, len(l.logged.Suites))...)
+		return l.Given.Select(l.logged.Suites...)
+	case l.logged.HasSides():
+		return l.Given.Select(slices.Repeat([]*suite.Suite{rescore}, len(l.logged.Suites))...)
 	}
-	return l.given.Select(rescore)
+	return l.Given.Select(rescore)
 }
 
 // loadSuite pairs the suite at that place with the logged one that feeds it.
-func (l *loader) loadSuite(place int, s *suite.Suite) (_ *SuiteRun, err error) {
+func (l *loader) loadSuite(ctx context.Context, place int, s *suite.Suite) (_ *SuiteRun, err error) {
 	run := &SuiteRun{Selected: s, Suite: s.Clone()}
 	origin := place
-	if l.Rescored && !l.logged.Policy().Compares {
-		origin, err = suiteIn(l.Source, s)
+	if l.Rescored && !l.logged.HasSides() {
+		origin, err = SuiteIn(l.Source, s)
 	}
 	if err == nil && l.Rescored {
-		err = l.resolve(run)
+		l.WarnOf(run, run.Suite.Warnings...)
+		err = l.command.Resolve(ctx, l.Setup, run)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if !l.Rescored && origin < len(l.logged.Approvals) {
-		run.approvals = l.logged.Approvals[origin]
+		run.Approvals = l.logged.Approvals[origin]
 	}
-	defaultJudge(run.Suite, run.Suite.Target)
+	DefaultJudge(run.Suite, run.Suite.Target)
 	run.Suite.Target = l.logged.Suites[origin].Target
 	run.Suite.TargetName = l.logged.Suites[origin].TargetName
 	l.origins = append(l.origins, origin)
 	return run, nil
 }
 
-// keepStoppingRule decides how the suite's samples are counted. A log that is
-// read as it was run keeps its rules. Samples that were stopped early keep
-// their boundaries under new checks too, as a fixed test of them would be
-// invalid. All others count as a fixed number.
-func (l *loader) keepStoppingRule(s *SuiteRun, origin int) {
+// giveRules decides how the suite's samples are counted. A file that is read as
+// it was run keeps its rules. Under other rules all its samples count, and are
+// judged with allowance for how they were stopped.
+func (l *loader) giveRules(s *SuiteRun, origin int) {
 	s.StoppedEarly = stoppedEarly(l.logged, origin)
 	logged := rulesByName(l.logged, origin)
 	for _, c := range s.Cases {
 		drawn := drawnRule(logged, c.Case)
-		switch {
-		case !l.Rejudged:
-			c.Rule = drawn
-		case l.policy.Gates && drawn.EarlyFail && c.Rule.EarlyFail:
-			c.Rule.Samples = drawn.Samples
-			if l.given.Samples > 0 {
-				c.Rule.Samples = min(drawn.Samples, l.given.Samples)
-			}
-		default:
-			c.Rule = c.Rule.AsStored(drawn.Stopping())
+		c.Rule = drawn
+		if l.Rejudged {
+			c.Rule = l.command.Rule(l.Setup, s, c).AsStored(drawn.Stopping, c.Case.Samples)
 		}
 	}
+}
+
+// fitStored fits new rules to the number of samples that each case has.
+func (l *loader) fitStored() {
+	for _, s := range l.Suites {
+		for _, c := range s.Cases {
+			c.Rule = c.Rule.AsStored(c.Rule.Stopping, c.expected)
+		}
+	}
+	l.fitRules()
 }
 
 // dropUnsampled keeps a shard's log to its own cases, where they cannot be dealt again.
@@ -222,11 +218,11 @@ func (l *loader) expectSamples(ctx context.Context) error {
 			return err
 		}
 		l.noteCutShort(l.Source, unfinished, s, l.origins[i])
-		if l.Rescored || l.Source.Header == nil || !s.Replayed() || l.given.Samples != 0 {
+		if l.Rescored || l.Source.Header == nil || !s.Replayed() || l.Given.Samples != 0 {
 			continue
 		}
-		// The header of a replay gives the records that each case had. It cannot
-		// hold a 0, so a 1 may be a case that had none, and promises nothing.
+		// A replay's header gives the number of each case's records, which shows a log that
+		// was cut short. A case with no record is given 1 there too, so 1 shows nothing.
 		for _, c := range s.Cases {
 			if c.Case.Samples > 1 {
 				c.expected = c.Case.Samples
@@ -263,7 +259,7 @@ func (l *loader) source() source {
 }
 
 func refuseUnjudged(file *runlog.Source) error {
-	if h := file.Header; h != nil && h.Policy().Calibrates {
+	if h := file.Header; h != nil && h.Provisional() {
 		return fmt.Errorf("%s is a log of driftstat %s, whose outputs were not held to a threshold; add --suite %s",
 			file.Path, h.Command, h.Suites[0].Path)
 	}
@@ -280,7 +276,7 @@ func casesAsLogged(ctx context.Context, file *runlog.Source, is func(*CaseRun) b
 	if file.Header == nil {
 		return nil
 	}
-	run, err := Load(ctx, settings.Eval, settings.Options{}, file, nil)
+	run, err := Read(ctx, settings.Options{}, file)
 	if err != nil {
 		return nil // what is wrong with the file shows when it is read for its real purpose
 	}
@@ -291,4 +287,9 @@ func casesAsLogged(ctx context.Context, file *runlog.Source, is func(*CaseRun) b
 		}
 	}
 	return found
+}
+
+// LacksSamples reports whether a log that has verdicts of its own is unfinished.
+func LacksSamples(ctx context.Context, file *runlog.Source) bool {
+	return len(casesAsLogged(ctx, file, (*CaseRun).Unfinished)) > 0
 }

@@ -38,24 +38,21 @@ func Merge(ctx context.Context, options settings.Options, paths []string) (*Run,
 	header.Shards = logs[0].count
 	for _, l := range logs {
 		header.Options = header.Options.With(l.Header.Options)
-		header.Options.Against = cmp.Or(header.Options.Against, l.Header.Options.Against)
 	}
 	path := cmp.Or(options.Log, runlog.NewPath(&header))
 
 	logs, warnings := dropRepeats(logs)
-	header.Against = joinAgainst(logs)
+	for _, l := range logs[1:] {
+		header.Against = slices.Concat(header.Against, l.Header.Against)
+	}
 	if err := joinShards(ctx, path, &header, logs); err != nil {
 		return nil, err
 	}
-	source, err := runlog.Open(path)
+	merged, err := Conclude(ctx, options, path)
 	if err != nil {
 		return nil, err
 	}
-	merged, err := Load(ctx, settings.Eval, options, source, nil)
-	if err != nil {
-		return nil, err
-	}
-	merged.warn(warnings...)
+	merged.Warn(warnings...)
 	return merged, gaps(&header, logs)
 }
 
@@ -85,7 +82,7 @@ func openShards(ctx context.Context, options settings.Options, paths []string) (
 				"run every shard with the same suites and flags",
 				paths[0], path, strings.Join(found[:min(5, len(found))], "\n  "))
 		}
-		l.Run, err = Load(ctx, settings.Eval, options, source, nil)
+		l.Run, err = Read(ctx, options, source)
 		if err != nil {
 			return nil, err
 		}
@@ -112,7 +109,7 @@ func (l shardLog) differences(other shardLog) []string {
 		return found
 	}
 	a, b := l.source.Header, other.source.Header
-	found = differences(a.Options, b.Options, "shard", "strict", "against")
+	found = differences(a.Options, b.Options, "shard", "strict")
 	for i := range a.Suites {
 		found = append(found, SuiteChanges(a.Suites[i], b.Suites[i])...)
 	}

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/driftstat/driftstat/embed"
 	"github.com/driftstat/driftstat/internal/provider"
@@ -46,8 +45,8 @@ func (p *pipeline) score(ctx context.Context, batch []*runlog.Record) error {
 }
 
 // openPipeline opens the embedders and judges that scoring needs.
-func (b *builder) openPipeline(ctx context.Context) (*pipeline, error) {
-	p := &pipeline{run: b.Run, options: b.options}
+func (b *Setup) openPipeline(ctx context.Context) (*pipeline, error) {
+	p := &pipeline{run: b.Run, options: b.Options}
 	for _, s := range b.Suites {
 		scorer, err := b.openScorer(ctx, s)
 		if err != nil {
@@ -58,34 +57,20 @@ func (b *builder) openPipeline(ctx context.Context) (*pipeline, error) {
 	return p, nil
 }
 
-func (b *builder) openScorer(ctx context.Context, s *SuiteRun) (*score.Scorer, error) {
-	needsThreshold := func(c *suite.Case) bool { return b.NeedsThreshold(s, c) }
-	if b.policy.Calibrates && slices.ContainsFunc(s.Selected.Cases, needsThreshold) {
-		// The outputs are embedded last, but a broken embedder must show first.
-		embedder, err := OpenEmbedder(ctx, b.options, s.Suite)
-		if err != nil {
-			return nil, err
-		}
-		if err := score.Probe(ctx, embedder, s.Selected); err != nil {
-			return nil, err
-		}
-	}
-	stored := b.Source != nil || b.replays[s] != nil
-	// run draws an approved case again after a failure, so it can enforce any threshold.
-	redrawn := map[string]bool{}
-	for _, c := range s.Cases {
-		redrawn[c.Case.Name] = c.Rule.ApprovedSamples > 0
-	}
-	return score.New(ctx, s.Suite, score.Config{
+func (b *Setup) openScorer(ctx context.Context, s *SuiteRun) (*score.Scorer, error) {
+	config := score.Config{
 		Baseline:    s.Baseline,
-		Stored:      stored && !b.policy.Calibrates,
-		OneSample:   b.Header.Policy().OneSample,
-		Redrawn:     redrawn,
-		Snapshots:   b.snapshots(s),
-		Concurrency: b.options.Limits().Concurrency,
-		Judge:       func() (sampler.Target, error) { return openJudge(s.Suite) },
-		Embedder:    func() (embed.Embedder, error) { return OpenEmbedder(ctx, b.options, s.Suite) },
-	})
+		Stored:      b.Source != nil || b.replays[s] != nil,
+		Concurrency: b.Options.Limits().Concurrency,
+		Judge:       func() (sampler.Target, error) { return OpenJudge(s.Suite) },
+		Embedder:    func() (embed.Embedder, error) { return OpenEmbedder(ctx, b.Options, s.Suite) },
+	}
+	if b.command.Scoring != nil {
+		if err := b.command.Scoring(ctx, b, s, &config); err != nil {
+			return nil, err
+		}
+	}
+	return score.New(ctx, s.Suite, config)
 }
 
 // OpenEmbedder returns the caller's embedder, or else the one that the suite names.
@@ -96,7 +81,8 @@ func OpenEmbedder(ctx context.Context, options settings.Options, s *suite.Suite)
 	return provider.OpenEmbedder(ctx, s, options.Report)
 }
 
-func openJudge(s *suite.Suite) (sampler.Target, error) {
+// OpenJudge returns the model that judges the suite's rubrics.
+func OpenJudge(s *suite.Suite) (sampler.Target, error) {
 	if s.Judge.Provider == "" || s.Judge.Provider == provider.Replay {
 		return nil, fmt.Errorf("%s: a rubric needs a model to judge it; add judge: with a provider and a model", s.Path)
 	}

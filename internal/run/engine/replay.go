@@ -14,11 +14,11 @@ import (
 )
 
 // openReplay reads the recorded samples of a suite that replays them.
-func (b *builder) openReplay(s *SuiteRun) (err error) {
+func (b *Setup) openReplay(s *SuiteRun) (err error) {
 	if !s.Replayed() {
 		return nil
 	}
-	path := b.given.Replay
+	path := b.Given.Replay
 	if path == "" {
 		path, err = provider.ReplayFile(s.Suite)
 		if err != nil {
@@ -26,7 +26,7 @@ func (b *builder) openReplay(s *SuiteRun) (err error) {
 		}
 	}
 	for _, other := range b.replays {
-		if b.policy.Compares && other.Path == path {
+		if b.Header.HasSides() && other.Path == path {
 			return fmt.Errorf("both sides would replay %s; "+
 				"make config.path a folder with a MODEL.jsonl for each model", path)
 		}
@@ -36,12 +36,12 @@ func (b *builder) openReplay(s *SuiteRun) (err error) {
 }
 
 // expectReplay tells the cases of a suite that replays samples which they will get.
-func (b *builder) expectReplay(s *SuiteRun) error {
+func (b *Setup) expectReplay(s *SuiteRun) error {
 	file := b.replays[s]
 	if file == nil {
 		return nil
 	}
-	index, err := suiteIn(file, s.Suite)
+	index, err := SuiteIn(file, s.Suite)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (b *builder) expectReplay(s *SuiteRun) error {
 		drawn = rulesByName(file.Header, index)
 	}
 	for _, c := range s.Cases {
-		c.Rule = c.Rule.AsStored(drawnRule(drawn, c.Case).Stopping())
+		c.Rule = c.Rule.AsStored(drawnRule(drawn, c.Case).Stopping, c.expected)
 		// The header then tells whether the log is whole.
 		c.Case.Samples = max(1, c.expected)
 	}
@@ -63,11 +63,11 @@ func (b *builder) expectReplay(s *SuiteRun) error {
 
 // replaySource scores a suite's recorded samples, and logs them as its own.
 // It passes over those that are marked in logged.
-func (b *builder) replaySource(
+func (b *Setup) replaySource(
 	ctx context.Context, s *SuiteRun, log *runlog.Writer, logged map[runlog.Key]bool,
 ) source {
 	file := b.replays[s]
-	index, _ := suiteIn(file, s.Suite) // expectReplay has found it before
+	index, _ := SuiteIn(file, s.Suite) // expectReplay has found it before
 	b.noteCutShort(file, casesAsLogged(ctx, file, (*CaseRun).Unfinished), s, index)
 	route := func(record *runlog.Record) treatment {
 		c := s.find(record.Case)
@@ -80,8 +80,8 @@ func (b *builder) replaySource(
 		record.Retries = 0
 		record.ServiceRetries = 0
 		record.Discarded = nil
-		if c.keepGood && file.Header == nil && record.Pass != nil && !*record.Pass {
-			record.Reply = nil // whoever made the file judged it no good
+		if b.command.Replayed != nil {
+			b.command.Replayed(file, record)
 		}
 		b.noteStoredVerdict(file, record)
 		return scoreAgain
@@ -97,8 +97,8 @@ func (b *builder) replaySource(
 	return storedSource{file: file, route: route, keep: keep, replays: true}
 }
 
-// suiteIn returns the index of the file's suite whose samples belong to s.
-func suiteIn(file *runlog.Source, s *suite.Suite) (int, error) {
+// SuiteIn returns the index of the file's suite whose samples belong to s.
+func SuiteIn(file *runlog.Source, s *suite.Suite) (int, error) {
 	if file.Header == nil || len(file.Header.Suites) == 1 {
 		return 0, nil
 	}
@@ -120,7 +120,7 @@ func suiteIn(file *runlog.Source, s *suite.Suite) (int, error) {
 			exact = append(exact, i)
 		}
 	}
-	if len(exact) > 0 || file.Header.Policy().Compares {
+	if len(exact) > 0 || file.Header.HasSides() {
 		found = exact
 	}
 	switch {
@@ -135,8 +135,8 @@ func suiteIn(file *runlog.Source, s *suite.Suite) (int, error) {
 }
 
 // expect tells a suite's cases which of the file's samples they will get.
-func (b *builder) expect(s *SuiteRun, file *runlog.Source, suiteIndex int) error {
-	b.warn(file.Warnings()...)
+func (b *Setup) expect(s *SuiteRun, file *runlog.Source, suiteIndex int) error {
+	b.Warn(file.Warnings()...)
 	var unknown []string
 	matched := false
 	for _, stored := range file.Cases {
@@ -152,8 +152,8 @@ func (b *builder) expect(s *SuiteRun, file *runlog.Source, suiteIndex int) error
 			continue
 		}
 		matched = true
-		limit := b.given.Samples
-		if b.policy.OneSample && limit == 0 {
+		limit := b.Given.Samples
+		if c.Rule.Kind == plan.AnyPass && b.replays[s] != nil {
 			limit = 1
 			if c.Approval != nil {
 				limit = c.Rule.Samples
@@ -161,7 +161,7 @@ func (b *builder) expect(s *SuiteRun, file *runlog.Source, suiteIndex int) error
 		}
 		lastIndex, records := stored.First(limit)
 		c.lastIndex = lastIndex
-		if c.Rule.Stored {
+		if c.Rule.IsStored() || b.replays[s] != nil {
 			c.expected = records
 		}
 	}
@@ -170,8 +170,8 @@ func (b *builder) expect(s *SuiteRun, file *runlog.Source, suiteIndex int) error
 	case !matched && s.Suite.Path != "" && (b.Rescored || b.replays[s] != nil):
 		return fmt.Errorf("%s has no sample of any test in %s: its cases are %s; make the names match",
 			file.Path, s.Suite.Path, text.Some(unknown, 3))
-	case !b.given.Filtered() && b.Header.Options.Shard == "" && !b.policy.Calibrates:
-		b.warn(warn.New(warn.UnknownCases,
+	case !b.Given.Filtered() && b.Header.Options.Shard == "" && !b.Header.Provisional():
+		b.Warn(warn.New(warn.UnknownCases,
 			"%s has samples of %s that the suite lacks (%s); add tests of those names to count them",
 			file.Path, text.Count(len(unknown), "case"), text.Some(unknown, 5)))
 	}
@@ -189,28 +189,28 @@ func drawnRule(logged map[string]plan.Rule, c *suite.Case) plan.Rule {
 // stoppedEarly reports whether a logged suite was drawn under a stopping rule. h may be nil.
 func stoppedEarly(h *runlog.Header, suiteIndex int) bool {
 	return h != nil && slices.ContainsFunc(h.CaseRules[suiteIndex], func(i int) bool {
-		return h.Rules[i].Stopping().Early()
+		return stopsEarly(h.Rules[i])
 	})
 }
 
 // noteStoredVerdict warns, once, if a sample that is to be checked has only a verdict.
-func (b *builder) noteStoredVerdict(file *runlog.Source, record *runlog.Record) {
-	if record.Reply != nil || record.Pass == nil || record.TimedOut || b.policy.Calibrates || b.storedVerdicts {
+func (b *Setup) noteStoredVerdict(file *runlog.Source, record *runlog.Record) {
+	if record.Reply != nil || record.Pass == nil || record.TimedOut || b.Header.Provisional() || b.storedVerdicts {
 		return
 	}
 	b.storedVerdicts = true
-	b.warn(warn.New(warn.StoredVerdicts, `%s has samples with no "output", so their own "pass" is used `+
+	b.Warn(warn.New(warn.StoredVerdicts, `%s has samples with no "output", so their own "pass" is used `+
 		`instead of the suite's checks; store the outputs to check them`, file.Path))
 }
 
 // noteCutShort warns if a log whose samples are judged anew never got all
 // those of the suite's cases. unfinished marks the log's cases that lack some.
-func (b *builder) noteCutShort(file *runlog.Source, unfinished map[runlog.Key]bool, s *SuiteRun, suiteIndex int) {
+func (b *Setup) noteCutShort(file *runlog.Source, unfinished map[runlog.Key]bool, s *SuiteRun, suiteIndex int) {
 	for _, c := range s.Cases {
-		enough := b.given.Samples > 0 && c.expected >= b.given.Samples
+		enough := b.Given.Samples > 0 && c.expected >= b.Given.Samples
 		if unfinished[runlog.Key{Suite: suiteIndex, Case: c.Case.Name}] && !enough {
 			b.CutShort = true
-			b.warn(warn.New(warn.Unfinished,
+			b.Warn(warn.New(warn.Unfinished,
 				"the run in %s stopped before it had all its samples; finish it with --resume", file.Path))
 			return
 		}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
@@ -19,29 +20,31 @@ import (
 
 // buildOrResume builds the run. If it resumes a log, that is returned open,
 // along with what it holds.
-func (b *builder) buildOrResume(suites []*suite.Suite) (*runlog.Writer, *runlog.Source, error) {
-	if err := b.options.ValidateFor(b.policy); err != nil {
+func (b *Setup) buildOrResume(ctx context.Context, suites []*suite.Suite) (*runlog.Writer, *runlog.Source, error) {
+	if err := b.Options.Validate(); err != nil {
 		return nil, nil, err
 	}
-	b.Path = b.options.Resume
+	b.Path = b.Options.Resume
 	switch {
 	case b.Path == "":
-		err := b.build(suites)
-		if err == nil && b.options.Log != os.DevNull {
+		if err := b.build(ctx, suites); err != nil {
+			return nil, nil, err
+		}
+		if b.Options.Log != os.DevNull {
 			b.Header.Commit = commitAt(filepath.Dir(b.Header.Suites[0].Path))
 		}
-		return nil, nil, err
+		return nil, nil, b.ready()
 	case runlog.IsForeign(b.Path):
 		return nil, nil, fmt.Errorf("%s is another tool's file, so there is no run to resume; "+
 			"give it to --replay", b.Path)
-	case b.options.Log != "" && b.options.Log != b.Path:
+	case b.Options.Log != "" && b.Options.Log != b.Path:
 		return nil, nil, errors.New("--resume adds to the log that it is given; leave out --out")
 	}
 	log, resumed, err := runlog.Reopen(b.Path)
 	if err != nil {
 		return nil, nil, err
 	}
-	err = b.rebuild(resumed.Header, suites)
+	err = b.rebuild(ctx, resumed.Header, suites)
 	if err == nil {
 		err = b.amend(log, resumed.Header.Options)
 	}
@@ -53,30 +56,26 @@ func (b *builder) buildOrResume(suites []*suite.Suite) (*runlog.Writer, *runlog.
 }
 
 // amend logs the flags that may be added on resuming, so that a report concludes what this run does.
-func (b *builder) amend(log *runlog.Writer, logged settings.Settings) error {
-	added := runlog.Amendment{Strict: b.options.Strict && !logged.Strict}
-	if b.against != nil && b.options.Against != logged.Against {
-		added.Against = b.options.Against
-		added.Kept = b.against
-	}
+func (b *Setup) amend(log *runlog.Writer, logged settings.Settings) error {
+	added := runlog.Amendment{Strict: b.Options.Strict && !logged.Strict}
 	added.ApplyTo(b.Header)
 	return log.Amend(added)
 }
 
 // rebuild makes the run that a log describes, under the log's settings. If no
 // suite is given, it loads those that the log names.
-func (b *builder) rebuild(logged *runlog.Header, suites []*suite.Suite) error {
-	if logged.Command != b.policy.Command {
+func (b *Setup) rebuild(ctx context.Context, logged *runlog.Header, suites []*suite.Suite) error {
+	if logged.Command != b.command.Name {
 		return fmt.Errorf("%s was started by driftstat %s; resume it with that command", b.Path, logged.Command)
 	}
-	given, before := fieldsOf(b.given), fieldsOf(logged.Options)
+	given, before := fieldsOf(b.Given), fieldsOf(logged.Options)
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if name != "strict" && name != "against" && given[name] != before[name] {
+		if name != "strict" && given[name] != before[name] {
 			return fmt.Errorf("cannot resume %s: %s; leave that flag out, or start a new run",
 				b.Path, changed(name, before, given))
 		}
 	}
-	b.given = logged.Options.With(b.given)
+	b.Given = logged.Options.With(b.Given)
 	if len(suites) == 0 {
 		for _, s := range logged.Suites {
 			loaded, err := suite.Load(s.Path)
@@ -86,17 +85,28 @@ func (b *builder) rebuild(logged *runlog.Header, suites []*suite.Suite) error {
 			suites = append(suites, loaded)
 		}
 	}
-	if err := b.build(suites); err != nil {
+	if err := b.build(ctx, suites); err != nil {
 		return err
 	}
 	b.Header.Started = logged.Started
 	b.Header.Commit = logged.Commit
 	b.Header.Against = logged.Against
-	return b.refuseChanges(logged)
+	if err := b.refuseChanges(logged); err != nil {
+		return err
+	}
+	// The run is finished under the rules that it began with, even those of an earlier release.
+	for i, s := range b.Suites {
+		rules := rulesByName(logged, i)
+		for _, c := range s.Cases {
+			c.Rule = rules[c.Case.Name]
+		}
+	}
+	b.Header.SetRules(func(i, j int) plan.Rule { return b.Suites[i].Cases[j].Rule })
+	return b.ready()
 }
 
 // refuseChanges keeps samples of two different things out of one verdict.
-func (b *builder) refuseChanges(logged *runlog.Header) error {
+func (b *Setup) refuseChanges(logged *runlog.Header) error {
 	if len(logged.Suites) != len(b.Suites) {
 		return fmt.Errorf("cannot resume %s: it has %s, not %d; name the same ones, or none",
 			b.Path, text.Count(len(logged.Suites), "suite"), len(b.Suites))
@@ -129,11 +139,11 @@ func (b *builder) refuseChanges(logged *runlog.Header) error {
 
 // resumeSource counts what a log holds, and scores the outputs that it could
 // not. It marks the replayed samples among them in replayed.
-func (b *builder) resumeSource(
+func (b *Setup) resumeSource(
 	ctx context.Context, file *runlog.Source, log *runlog.Writer, replayed map[runlog.Key]bool,
 ) source {
-	b.warn(file.Warnings()...)
-	redraw := RedrawsOf(ctx, b.options, file)
+	b.Warn(file.Warnings()...)
+	redraw := RedrawsOf(ctx, b.Options, file)
 	route := func(record *runlog.Record) treatment {
 		c := b.caseOf(record)
 		if c == nil {
@@ -145,7 +155,7 @@ func (b *builder) resumeSource(
 		if record.Reply != nil && b.controls[record.Suite] == nil {
 			b.controls[record.Suite] = new(c.Case.Request(record.Sample))
 		}
-		if c.Rule.Stored {
+		if c.Rule.IsStored() {
 			replayed[record.Key] = true
 		}
 		if record.Unscored() || record.ScoreError != "" {
@@ -164,7 +174,7 @@ func RedrawsOf(ctx context.Context, options settings.Options, file *runlog.Sourc
 		return func(*runlog.Record) bool { return false }
 	}
 	failed := casesAsLogged(ctx, file, func(c *CaseRun) bool {
-		return c.Tally.Violations > 0 || !file.Header.Policy().Compares && c.Verdict() == result.Fail
+		return c.Tally.Violations > 0 || !file.Header.HasSides() && c.Verdict() == result.Fail
 	})
 	return func(r *runlog.Record) bool {
 		return r.Error != "" && r.Pass == nil && !failed[runlog.Key{Suite: r.Suite, Case: r.Case}]

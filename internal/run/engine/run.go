@@ -22,6 +22,7 @@ type Run struct {
 	Warnings []warn.Warning
 	Origin
 
+	command   Command
 	scheduler *plan.Scheduler
 	// scheduled holds the cases by their number in the scheduler.
 	scheduled []*CaseRun
@@ -47,19 +48,19 @@ type SuiteRun struct {
 	Suite *suite.Suite
 	// Selected has the same cases, before the command changed their checks.
 	Selected *suite.Suite
+	// Whole has the cases that were not selected too. It is nil for a run that was read from a file.
+	Whole *suite.Suite
 	// Baseline is the suite's calibration, or nil.
 	Baseline *golden.Baseline
-	Cases    []*CaseRun
-	// StoppedEarly says that the samples were drawn under a stopping rule.
+	// Approvals are those that its cases are held to, by name.
+	Approvals map[string]*golden.Approval
+	Cases     []*CaseRun
+	// StoppedEarly says that how many samples were drawn depended on their outcomes.
 	StoppedEarly bool
 	Account      digest.Account
 
-	// whole has the cases that were not selected too.
-	whole *suite.Suite
-	// approvals are those that its cases are held to, until the header has them.
-	approvals map[string]*golden.Approval
-	index     int
-	byName    map[string]*CaseRun
+	index  int
+	byName map[string]*CaseRun
 	// formerly holds the present name of each case that was renamed, by its old one.
 	formerly map[string]string
 }
@@ -93,21 +94,19 @@ func (s *SuiteRun) keepCases(keep func(*CaseRun) bool) {
 	})
 }
 
-// addSuite adds a suite of the header, giving each case the header's rule.
+// addSuite adds a suite of the header. Its cases have no rules yet.
 func (r *Run) addSuite(s *SuiteRun) {
 	s.index = len(r.Suites)
 	s.byName = make(map[string]*CaseRun, len(s.Suite.Cases))
 	s.formerly = map[string]string{}
-	for i, c := range s.Suite.Cases {
-		run := &CaseRun{Case: c, suite: s, keepGood: r.Header.Policy().Calibrates}
-		run.Rule = r.Header.Rule(s.index, i)
-		run.Approval = r.Header.Approval(s.index, c.Name)
+	for _, c := range s.Suite.Cases {
+		run := &CaseRun{Case: c, suite: s}
+		run.Approval = s.Approvals[c.Name]
 		if c.Was != "" {
 			s.formerly[c.Was] = c.Name
 		}
 		s.Cases = append(s.Cases, run)
 		s.byName[c.Name] = run
-		s.StoppedEarly = s.StoppedEarly || run.Rule.Stopping().Early()
 	}
 	r.Suites = append(r.Suites, s)
 }
@@ -125,6 +124,7 @@ func (r *Run) schedule() {
 			if i < len(s.Cases) {
 				s.Cases[i].number = len(r.scheduled)
 				r.scheduled = append(r.scheduled, s.Cases[i])
+				s.StoppedEarly = s.StoppedEarly || stopsEarly(s.Cases[i].Rule)
 			}
 		}
 	}
@@ -135,7 +135,7 @@ func (r *Run) schedule() {
 		}
 	}
 	states, _ := r.States()
-	r.scheduler = plan.NewScheduler(states, r.comparisonPools()...)
+	r.scheduler = plan.NewScheduler(states, r.racePools()...)
 }
 
 // States returns the cases' states in the scheduler's order, and the key of
@@ -164,9 +164,10 @@ func (r *Run) take(record *runlog.Record) {
 	for _, draw := range r.scheduler.Record(arrived, record.Outcome()) {
 		if draw == arrived {
 			counts = true
-			c.count(record)
+			r.count(c, record)
 		} else {
-			r.scheduled[draw.Case].countWaiting(draw.Index)
+			other := r.scheduled[draw.Case]
+			r.count(other, other.stopWaiting(draw.Index))
 		}
 	}
 	if c.Done() {
@@ -176,6 +177,15 @@ func (r *Run) take(record *runlog.Record) {
 	}
 }
 
+func (r *Run) count(c *CaseRun, record *runlog.Record) {
+	c.count(record)
+	if r.command.Counted != nil {
+		r.command.Counted(c, record)
+	}
+}
+
+func stopsEarly(rule plan.Rule) bool { return rule.Stopping.Early() || rule.Drawing == plan.Raced }
+
 // Unfinished reports whether any case still lacks samples.
 func (r *Run) Unfinished() bool {
 	return slices.ContainsFunc(r.Suites, func(s *SuiteRun) bool {
@@ -183,7 +193,8 @@ func (r *Run) Unfinished() bool {
 	})
 }
 
-func (r *Run) warn(warnings ...warn.Warning) {
+// Warn raises warnings for the run.
+func (r *Run) Warn(warnings ...warn.Warning) {
 	for _, w := range warnings {
 		// The sides of a comparison may raise the same one.
 		if w.Case != "" || !slices.Contains(r.Warnings, w) {
@@ -192,12 +203,23 @@ func (r *Run) warn(warnings ...warn.Warning) {
 	}
 }
 
-// warnOf raises warnings for one suite, whose name those about a case carry.
-func (r *Run) warnOf(s *SuiteRun, warnings ...warn.Warning) {
+// WarnOf raises warnings for one suite, whose name those about a case carry.
+func (r *Run) WarnOf(s *SuiteRun, warnings ...warn.Warning) {
 	for _, w := range warnings {
 		if w.Case != "" {
 			w.Suite = s.Suite.Name
 		}
-		r.warn(w)
+		r.Warn(w)
 	}
+}
+
+// Count returns a run of one resolved suite, for samples that the caller holds and gives to take.
+func Count(name string, s *SuiteRun, ruleOf func(*CaseRun) plan.Rule) (run *Run, take func(*runlog.Record)) {
+	run = &Run{Header: &runlog.Header{Command: name, Suites: []*suite.Suite{s.Suite}}}
+	run.addSuite(s)
+	for _, c := range s.Cases {
+		c.Rule = ruleOf(c)
+	}
+	run.schedule()
+	return run, run.take
 }

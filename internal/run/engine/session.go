@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 
 	"github.com/driftstat/driftstat/internal/provider"
@@ -21,31 +20,19 @@ type Session struct {
 	pipeline *pipeline
 	// sources feed the pipeline in turn: a resumed log, replays, and live calls.
 	sources []source
+	// concluded is what a resumed log ends with.
+	concluded []runlog.Concluded
 }
 
 // Start validates everything that can be, and opens the log. It calls no
 // target. Unless it fails, Execute must follow. A resumed run needs no suites.
 func Start(
-	ctx context.Context, policy settings.Policy, options settings.Options, suites []*suite.Suite,
-) (*Session, error) {
-	return newBuilder(policy, options).start(ctx, suites)
-}
-
-// StartAgainst is Start for an evaluation whose header keeps what its
-// comparison needs of an earlier run. A resumed log keeps its own, unless the
-// options name another.
-func StartAgainst(
-	ctx context.Context, options settings.Options, suites []*suite.Suite, against json.RawMessage,
-) (*Session, error) {
-	b := newBuilder(settings.Eval, options)
-	b.against = against
-	return b.start(ctx, suites)
-}
-
-func (b *builder) start(ctx context.Context, suites []*suite.Suite) (_ *Session, err error) {
+	ctx context.Context, command Command, options settings.Options, suites []*suite.Suite,
+) (_ *Session, err error) {
+	b := newSetup(command, options)
 	s := &Session{Run: b.Run}
 	var resumed *runlog.Source
-	s.log, resumed, err = b.buildOrResume(suites)
+	s.log, resumed, err = b.buildOrResume(ctx, suites)
 	if err != nil {
 		return nil, err
 	}
@@ -66,9 +53,10 @@ func (b *builder) start(ctx context.Context, suites []*suite.Suite) (_ *Session,
 	// replayed marks the replayed samples that a resumed log holds already.
 	replayed := map[runlog.Key]bool{}
 	if resumed != nil {
+		s.concluded = resumed.Conclusion
 		s.sources = append(s.sources, b.resumeSource(ctx, resumed, s.log, replayed))
 	} else {
-		s.Path = cmp.Or(b.options.Log, runlog.NewPath(s.Header))
+		s.Path = cmp.Or(b.Options.Log, runlog.NewPath(s.Header))
 		s.log, err = runlog.Create(s.Path, s.Header)
 		if err != nil {
 			return nil, err
@@ -96,11 +84,14 @@ func (s *Session) Execute(ctx context.Context) error {
 	if errors.Is(err, ErrBudget) && !s.Unfinished() {
 		err = nil
 	}
+	if err == nil {
+		err = s.conclude(s.log, s.concluded)
+	}
 	return cmp.Or(err, s.log.Close())
 }
 
 // openTargets returns a target for each suite, or nil for one that is replayed.
-func (b *builder) openTargets() (targets []sampler.Target, err error) {
+func (b *Setup) openTargets() (targets []sampler.Target, err error) {
 	targets = make([]sampler.Target, len(b.Suites))
 	for i, s := range b.Suites {
 		if s.Replayed() {
@@ -109,7 +100,7 @@ func (b *builder) openTargets() (targets []sampler.Target, err error) {
 		if err := b.refuseUndrawable(s); err != nil {
 			return nil, err
 		}
-		targets[i] = b.options.Target
+		targets[i] = b.Options.Target
 		if targets[i] == nil {
 			targets[i], err = provider.OpenTarget(s.Suite)
 		}

@@ -92,8 +92,8 @@ func (s storedSource) scoreAndCount(ctx context.Context, p *pipeline, batch []*r
 func (r *Run) EachCounted(ctx context.Context, file *runlog.Source, visit func(*CaseRun, *runlog.Record)) error {
 	suites := map[int]*SuiteRun{}
 	for i, s := range r.Suites {
-		if r.Rescored && !r.Header.Policy().Compares {
-			i, _ = suiteIn(file, s.Suite) // Load has found it before
+		if r.Rescored && !r.Header.HasSides() {
+			i, _ = SuiteIn(file, s.Suite) // Load has found it before
 		}
 		suites[i] = s
 	}

@@ -5,7 +5,6 @@ import (
 	"github.com/driftstat/driftstat/internal/run/digest"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/result"
-	"github.com/driftstat/driftstat/stats"
 )
 
 // A Limit is a bound on a percentile of a case's latency or cost.
@@ -20,30 +19,14 @@ type Limit struct {
 	Among int
 }
 
-// Limits judges the case's percentile limits. "p95 < x" says that 95% of
-// samples are below x, which is a pass rate like any other.
+// Limits judges the case's percentile limits.
 func (c *CaseRun) Limits() (limits []Limit) {
 	for _, spec := range c.Case.Percentiles() {
 		limit := Limit{Spec: spec, Verdict: result.Pass, Missed: c.Digest.Group(spec.String(), false, true)}
 		if limit.Missed != nil {
 			// A call that timed out is no sample, but it did miss the limit.
 			limit.Among = c.Tally.N + limit.Missed.Errored
-			within := plan.Tally{Count: stats.Count{Passes: limit.Among - limit.Missed.Count, N: limit.Among}}
-			rule := plan.Rule{
-				Samples: c.Rule.Samples + limit.Missed.Errored, MinRate: spec.Percentile / 100, Tests: c.Rule.Tests,
-				Stored: true, Observed: true,
-			}
-			if rule.Verdict(within) == result.Fail {
-				limit.Verdict = result.Inconclusive
-			}
-			// Samples that were never drawn count as within the limit.
-			rule.Stored = c.Rule.Stored || c.Rule.AnyPass
-			rule.Observed = c.Rule.Observed
-			// run promises to fail an approved case seldom, and one slow call shows little.
-			oneOfMany := c.Rule.AnyPass && c.Rule.ApprovedSamples > 0
-			if rule.Verdict(within) == result.Fail && !oneOfMany {
-				limit.Verdict = result.Fail
-			}
+			limit.Verdict = c.Rule.JudgeLimit(c.Tally, spec.Percentile/100, limit.Missed.Count, limit.Missed.Errored)
 		}
 		limits = append(limits, limit)
 	}
@@ -53,18 +36,19 @@ func (c *CaseRun) Limits() (limits []Limit) {
 // Verdict judges the case by its rule and its limits. It is not green while a
 // require could not judge an output, or a threshold cannot tell good from bad.
 func (c *CaseRun) Verdict() result.Verdict {
+	if c.concluded != "" && c.Tally.Next() == *c.Concluded {
+		return c.concluded
+	}
 	verdict := c.Rule.Verdict(c.Tally)
 	for _, limit := range c.Limits() {
-		green := verdict == result.Pass || verdict == result.Clear
-		if limit.Verdict == result.Fail || limit.Verdict == result.Inconclusive && green {
+		if limit.Verdict == result.Fail || limit.Verdict == result.Inconclusive && verdict == result.Pass {
 			verdict = limit.Verdict
 		}
 	}
-	green := verdict == result.Pass || verdict == result.Clear
 	switch {
 	case verdict != result.Fail && c.Digest.Faults.Unjudged > 0:
 		return result.Error
-	case green && c.Blunt():
+	case verdict == result.Pass && c.Blunt():
 		return result.Inconclusive
 	}
 	return verdict
@@ -74,5 +58,5 @@ func (c *CaseRun) Verdict() result.Verdict {
 // tell good outputs from bad. Under run, a calibrated threshold is only advice
 // unless the case is approved.
 func (c *CaseRun) Blunt() bool {
-	return c.Case.BluntThreshold != "" && (!c.Rule.AnyPass || c.Approval != nil)
+	return c.Case.BluntThreshold != "" && (c.Rule.Kind != plan.AnyPass || c.Approval != nil)
 }

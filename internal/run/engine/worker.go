@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/driftstat/driftstat/golden"
+	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
@@ -16,17 +17,17 @@ import (
 // Delegate is Start for an evaluation whose samples are drawn on other
 // machines. It opens no service, so it needs no credentials, and it starts no
 // log. The run only describes the work.
-func Delegate(options settings.Options, suites []*suite.Suite) (*Run, error) {
-	b := newBuilder(settings.Eval, options)
-	log, _, err := b.buildOrResume(suites)
+func Delegate(ctx context.Context, command Command, options settings.Options, suites []*suite.Suite) (*Run, error) {
+	b := newSetup(command, options)
+	log, _, err := b.buildOrResume(ctx, suites)
 	if err != nil {
 		return nil, err
 	}
 	if log != nil {
 		_ = log.Close()
 	}
-	if b.given.Against != "" {
-		return nil, fmt.Errorf("%s was started with --against, which workers cannot do; "+
+	if slices.ContainsFunc(b.Header.Rules, func(r plan.Rule) bool { return r.Kind == plan.Retired }) {
+		return nil, fmt.Errorf("%s has the rules of an earlier release, which workers cannot follow; "+
 			"resume it with driftstat eval", b.Path)
 	}
 	for _, s := range b.Suites {
@@ -54,9 +55,9 @@ type Worker struct {
 // OpenWorker opens the targets and scorers of a delegated run. baselines has
 // an entry, perhaps nil, for each suite.
 func OpenWorker(ctx context.Context, header *runlog.Header, baselines []*golden.Baseline) (*Worker, error) {
-	b := newBuilder(header.Policy(), settings.Options{Concurrency: 1})
+	b := newSetup(Command{}, settings.Options{Concurrency: 1})
 	b.Header = header
-	b.given = header.Options
+	b.Given = header.Options
 	for i, s := range header.Suites {
 		b.addSuite(&SuiteRun{Suite: s, Selected: s, Baseline: baselines[i]})
 	}

@@ -22,22 +22,28 @@ type Pool struct {
 	// short counts the cases that still lack samples of this round.
 	short int
 	over  bool
-	// ungranted is what is left of an adaptive pool's budget after this round.
+	// ungranted is what is left of the gate's budget after this round.
 	ungranted int
 }
 
-// adaptivePools returns a pool of the cases with InRounds for each shard.
-func adaptivePools(cases []*Case) (pools []*Pool) {
+// gatePools returns, for each shard, a pool of the cases that the gate draws in rounds.
+func gatePools(cases []*Case) (pools []*Pool) {
 	byShard := map[int]*Pool{}
+	rules := map[*Pool][]Rule{}
 	for i, c := range cases {
-		if !c.Rule.InRounds {
+		if c.gate == nil {
 			continue
 		}
 		if byShard[c.Shard] == nil {
-			byShard[c.Shard] = &Pool{Rounds: adaptiveRounds{}}
+			byShard[c.Shard] = &Pool{}
 			pools = append(pools, byShard[c.Shard])
 		}
-		byShard[c.Shard].Cases = append(byShard[c.Shard].Cases, i)
+		pool := byShard[c.Shard]
+		pool.Cases = append(pool.Cases, i)
+		rules[pool] = append(rules[pool], c.Rule)
+	}
+	for _, pool := range pools {
+		pool.Rounds = gateRounds{budget: Budget(rules[pool])}
 	}
 	return pools
 }
@@ -69,8 +75,8 @@ func (s *Scheduler) startRounds(pool *Pool) {
 
 func (p *Pool) noteUngranted() {
 	p.ungranted = 0
-	if _, adaptive := p.Rounds.(adaptiveRounds); adaptive && !p.over {
-		p.ungranted = budgetOf(p.states)
+	if rounds, ok := p.Rounds.(gateRounds); ok && !p.over {
+		p.ungranted = rounds.budget
 		for _, c := range p.states {
 			p.ungranted -= c.Granted
 		}

@@ -1,10 +1,12 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/driftstat/driftstat/result"
+	"github.com/driftstat/driftstat/stats"
 )
 
 // outcomes reads "+" as a pass, "-" as a failure, "!" as a violation and "?" as an error.
@@ -15,18 +17,39 @@ func outcomes(marks string) (list []Outcome) {
 	return list
 }
 
-func TestRules(t *testing.T) {
-	fixed := Rule{Samples: 50, MinRate: 0.9, Tests: 20, MaxErrorRate: 0.1}
-	with := func(base Rule, change func(*Rule)) Rule {
-		change(&base)
-		return base
+func approvedAt(passes, samples int) Reference {
+	return Reference{MinRate: 0.9, Approved: stats.Count{Passes: passes, N: samples}}
+}
+
+// fitted returns the rules of a suite of like cases.
+func fitted(reference Reference, drawing Drawing, samples, cases int) []Rule {
+	rule := Held(reference, cases)
+	rule.Drawing, rule.Samples, rule.MaxErrorRate, rule.StopAtViolation = drawing, samples, 0.1, drawing == InRounds
+	return fit(slices.Repeat([]Rule{rule}, cases))
+}
+
+func fit(rules []Rule) []Rule {
+	var all []*Rule
+	for i := range rules {
+		all = append(all, &rules[i])
 	}
-	early := with(fixed, func(r *Rule) { r.EarlyPass, r.EarlyFail, r.StopAtViolation = true, true, true })
-	observed := with(fixed, func(r *Rule) { r.Samples, r.Observed = 10, true })
-	retried := Rule{Samples: 3, MinRate: 1, Observed: true, Tests: 1, Enough: 1, AnyPass: true, StopAtViolation: true}
-	adaptive := with(fixed, func(r *Rule) { r.Adaptive, r.InRounds, r.StopAtViolation = true, true, true })
-	approvedWeak := with(adaptive, func(r *Rule) { r.ApprovedPasses, r.ApprovedSamples = 36, 60 })
-	storedAdaptive := adaptive.AsStored(Stopping{})
+	Fit(all)
+	return rules
+}
+
+func TestRules(t *testing.T) {
+	fixed := fitted(Reference{MinRate: 0.9}, Fixed, 50, 20)[0]
+	gated := fitted(Reference{MinRate: 0.9}, InRounds, 50, 20)[0]
+	approvedWeak := fitted(approvedAt(36, 60), InRounds, 50, 20)[0]
+	stored := fixed.AsStored(Stopping{}, 50)
+	flawless := fitted(Reference{MinRate: 1}, InRounds, 50, 20)[0]
+	flawless.Drawing = Fixed
+	observed := Rule{Kind: Observed, Drawing: Fixed, Samples: 10, Reference: Reference{MinRate: 0.9}, Tests: 20}
+	retried := Rule{
+		Kind: AnyPass, Drawing: UntilEnough, Samples: 3, Stopping: Stopping{Enough: 1},
+		Reference: Reference{MinRate: 1}, Tests: 1,
+	}
+	toppedUp := Rule{Kind: Ungated, Drawing: ToppedUp, Samples: 240, Stopping: Stopping{RoundOne: 60}, MaxErrorRate: 0.1}
 	times := strings.Repeat
 
 	for _, tt := range []struct {
@@ -36,30 +59,30 @@ func TestRules(t *testing.T) {
 		counted int
 		verdict result.Verdict
 	}{
-		{"a perfect case stops once it is shown good", early, times("+", 50), 33, result.Pass},
-		{"a dead case stops once it is shown bad", early, times("-", 50), 5, result.Fail},
-		{"a case near its minimum takes every sample", early, times(times("+", 9)+"-", 5), 50, result.Inconclusive},
-		{"a violation ends the case", early, "++!++", 3, result.Fail},
-		{"errors are replaced", early, "??" + times("+", 50), 35, result.Pass},
-		{"too many errors end the case", early, times("?", 50), 6, result.Error},
-		{"a certain failure outranks errors", fixed, times("-", 20) + times("?", 9), 26, result.Fail},
-		{"a case cut short does not pass", early, times("+", 20), 20, result.Inconclusive},
-		{"a screen clears sooner", with(early, func(r *Rule) { r.Screen = 0.7 }), times("+", 50), 13, result.Clear},
+		{"a perfect case stops at the first checkpoint", gated, times("+", 50), 18, result.Pass},
+		{"one failure takes it to the next", gated, "-" + times("+", 50), 27, result.Pass},
+		{"a dead one fails at the first", gated, times("-", 50), 18, result.Fail},
+		{"a suspect gets more than its share", gated, times("+++-", 200), 108, result.Fail},
+		{"a violation ends the case", gated, "++!++", 3, result.Fail},
+		{"errors are replaced", gated, "??" + times("+", 50), 20, result.Pass},
+		{"too many errors end the case", gated, times("?", 50), 6, result.Error},
+		{"a case cut short does not pass", gated, times("+", 17), 17, result.Inconclusive},
+		{"a weak approval passes a weak case", approvedWeak, times("++-", 50), 18, result.Pass},
+		{"and fails a dead one", approvedWeak, times("-", 50), 18, result.Fail},
 		{"a fixed rule takes every sample", fixed, times("+", 60), 50, result.Pass},
 		{"a fixed rule goes on after a violation", fixed, "!" + times("+", 60), 50, result.Fail},
+		{"a certain failure outranks errors", fixed, times("-", 20) + times("?", 9), 26, result.Fail},
+		{"a minimum of 1 passes without a failure", flawless, times("+", 50), 50, result.Pass},
+		{"and fails with one", flawless, "-" + times("+", 49), 50, result.Fail},
 		{"an observed share is met exactly", observed, "+++++++++-", 10, result.Pass},
 		{"an observed share is missed", observed, "++++++++--", 10, result.Fail},
 		{"a retry may pass", retried, "-++", 2, result.Pass},
 		{"retries run out", retried, "---+", 3, result.Fail},
-		{"stored samples all count", fixed.AsStored(Stopping{}), times("+", 70), 70, result.Pass},
-		{"too few stored samples show nothing", fixed.AsStored(Stopping{}), "+++", 3, result.Inconclusive},
-		{"an adaptive case clears at a checkpoint", adaptive, times("+", 50), 18, result.Clear},
-		{"one failure takes it to the next", adaptive, "-" + times("+", 50), 27, result.Clear},
-		{"a dead one fails at the first", adaptive, times("-", 50), 18, result.Fail},
-		{"a suspect gets more than its share", adaptive, times("+++-", 200), 108, result.Fail},
-		{"a weak approval clears a weak case", approvedWeak, times("++-", 50), 18, result.Clear},
-		{"and fails a dead one", approvedWeak, times("-", 50), 18, result.Fail},
-		{"stored samples are judged whole", storedAdaptive, times("+", 25) + times("-", 25), 50, result.Fail},
+		{"stored samples all count", stored, times("+", 70), 70, result.Pass},
+		{"stored samples are judged whole", stored, times("+", 25) + times("-", 25), 50, result.Fail},
+		{"a flawless case is not topped up", toppedUp, times("+", 300), 60, result.Pass},
+		{"one failure tops it up", toppedUp, times("+", 59) + "-" + times("+", 300), 240, result.Pass},
+		{"errors end it as they would its first samples", toppedUp, times("?", 50), 7, result.Error},
 	} {
 		c := &Case{Rule: tt.rule}
 		s := NewScheduler([]*Case{c})
@@ -73,7 +96,7 @@ func TestRules(t *testing.T) {
 }
 
 func TestStoredRoundOneIsTheFirstSamplesInAnyOrder(t *testing.T) {
-	c := &Case{Rule: Rule{Samples: 5, MinRate: 0.9, Tests: 1}.AsStored(Stopping{RoundOne: 2})}
+	c := &Case{Rule: Rule{Kind: Ungated}.AsStored(Stopping{RoundOne: 2}, 4)}
 	s := NewScheduler([]*Case{c})
 	list := outcomes("?-+++")
 	for i := len(list) - 1; i >= 0; i-- {

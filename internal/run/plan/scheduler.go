@@ -36,13 +36,14 @@ type Case struct {
 	Shard int
 	// Granted is the number of passes and failures that a case in a pool may reach.
 	Granted int
+	// Concluded, unless nil, is the number of outcomes that a finished log says were counted.
+	// The case then takes just those, and its rule stops nothing.
+	Concluded *int `json:",omitempty"`
 
 	// pool is nil for a case that its rule alone stops.
 	pool *Pool
-	// gate is set for a rule with InRounds.
+	// gate is set for a rule that is drawn InRounds.
 	gate *stats.AdaptiveGate
-	// roundOne is the size of Tally.RoundOne once it is full.
-	roundOne int
 	// done, short and remaining are as advance last found them. short says that
 	// the case lacks samples of its pool's round.
 	done, short bool
@@ -58,6 +59,18 @@ type Case struct {
 // Done reports whether the case takes no more samples.
 func (c *Case) Done() bool { return c.done }
 
+func (c *Case) noteIfDone() {
+	switch t := &c.Tally; {
+	case c.Concluded != nil && !c.Rule.IsStored():
+		t.Closed = t.Next() >= *c.Concluded
+		c.done = t.Closed
+	case c.gate != nil && !t.Closed && t.Errors+t.Violations == 0:
+		c.done = roundsOver(c.gate, *t) // the usual way, which spares looking the gate up
+	default:
+		c.done = c.Rule.Done(*t)
+	}
+}
+
 // A Scheduler hands out draws and takes their outcomes back, in any order. It
 // counts each case's outcomes by index, so the tallies do not depend on that
 // order. It is not safe for concurrent use.
@@ -71,18 +84,19 @@ type Scheduler struct {
 }
 
 // NewScheduler takes charge of the cases, and hands out their samples in that
-// order. It pools the adaptive cases itself; pools are for other kinds of round.
+// order. It pools the gate's cases itself; pools are for other kinds of round.
 func NewScheduler(cases []*Case, pools ...*Pool) *Scheduler {
 	s := &Scheduler{cases: cases}
 	for _, c := range cases {
-		*c = Case{Rule: c.Rule, Tally: c.Tally, Ahead: c.Ahead, Shard: c.Shard, Granted: c.Granted}
-		c.roundOne = c.Rule.Stopping().RoundOne
-		c.done = c.Rule.Done(c.Tally)
-		if c.Rule.InRounds {
-			c.gate = c.Rule.AdaptiveGate(c.Tally)
+		*c = Case{
+			Rule: c.Rule, Tally: c.Tally, Ahead: c.Ahead, Shard: c.Shard, Granted: c.Granted, Concluded: c.Concluded,
 		}
+		if c.Rule.Drawing == InRounds && c.Concluded == nil {
+			c.gate = c.Rule.Gate(c.Tally)
+		}
+		c.noteIfDone()
 	}
-	s.pools = append(adaptivePools(cases), pools...)
+	s.pools = append(gatePools(cases), pools...)
 	for _, pool := range s.pools {
 		for _, i := range pool.Cases {
 			cases[i].pool = pool
@@ -90,7 +104,7 @@ func NewScheduler(cases []*Case, pools ...*Pool) *Scheduler {
 		}
 	}
 	for i, c := range cases {
-		if !c.Rule.Stored {
+		if !c.Rule.IsStored() {
 			s.advance(i)
 		}
 	}
@@ -154,7 +168,7 @@ func (s *Scheduler) GiveBack(d Draw) {
 func (s *Scheduler) Record(d Draw, outcome Outcome) (counted []Draw) {
 	s.counted = s.counted[:0]
 	c := s.cases[d.Case]
-	if c.Rule.Stored {
+	if c.Rule.IsStored() {
 		c.addStored(d.Index, outcome)
 		s.counted = append(s.counted, d)
 	} else if c.set(d.Index, outcome) {
@@ -184,7 +198,8 @@ func (c *Case) wants() (required, speculative int) {
 	case c.done:
 		return 0, 0
 	case c.pool == nil:
-		required, speculative = c.Rule.Wanted(c.Tally)
+		required = c.Rule.wanted(c.Tally)
+		speculative = required
 	default:
 		required = max(0, c.Granted-c.Tally.N)
 		speculative = min(c.remaining, required+c.pool.Rounds.LookAhead())
@@ -199,7 +214,7 @@ func (c *Case) wants() (required, speculative int) {
 // few by index, from which round one is counted.
 func (c *Case) addStored(index int, outcome Outcome) {
 	c.Tally.Add(outcome)
-	if c.roundOne == 0 || index >= lookAhead {
+	if c.Rule.Stopping.RoundOne == 0 || index >= lookAhead {
 		return
 	}
 	for len(c.Ahead) <= index {
@@ -207,7 +222,7 @@ func (c *Case) addStored(index int, outcome Outcome) {
 	}
 	c.Ahead[index] = outcome
 	var first Tally
-	for i := 0; i < len(c.Ahead) && first.N < c.roundOne; i++ {
+	for i := 0; i < len(c.Ahead) && first.N < c.Rule.Stopping.RoundOne; i++ {
 		first.Add(c.Ahead[i])
 	}
 	c.Tally.RoundOne = first.Count
@@ -221,12 +236,12 @@ func (s *Scheduler) advance(i int) {
 	for len(c.Ahead) > 0 && c.Ahead[0] < undrawn && mayCount() {
 		s.counted = append(s.counted, Draw{Case: i, Index: c.Tally.Next()})
 		c.Tally.Add(c.Ahead[0])
-		if c.Tally.N <= c.roundOne {
+		if c.Tally.N <= c.Rule.Stopping.RoundOne {
 			c.Tally.RoundOne = c.Tally.Count
 		}
 		c.Ahead = c.Ahead[1:]
 		c.taken = max(0, c.taken-1)
-		c.done = c.Rule.Done(c.Tally)
+		c.noteIfDone()
 	}
 	c.stale = true
 
@@ -235,10 +250,10 @@ func (s *Scheduler) advance(i int) {
 	switch {
 	case c.done:
 		c.Ahead = nil
-	case c.Rule.InRounds:
+	case c.gate != nil:
 		c.remaining = c.Granted - c.Tally.N // its pool counts the rest of the budget
 	default:
-		c.remaining = c.Rule.lacks(c.Tally)
+		c.remaining = max(1, c.Rule.lacks(c.Tally))
 	}
 	if !c.done {
 		s.enqueue(i)

@@ -17,21 +17,23 @@ func randomWorld(random *rand.Rand) world {
 	w := world{seed: random.Uint64()}
 	cases := 1 + random.IntN(12)
 	for range cases {
-		rule := Rule{Samples: 5 + random.IntN(46), MinRate: 0.9, Tests: cases, MaxErrorRate: 0.1, StopAtViolation: true}
-		switch random.IntN(6) {
-		case 0:
-			rule.EarlyPass, rule.EarlyFail = true, true
+		rule := Held(Reference{MinRate: 0.9}, cases)
+		kind := random.IntN(6)
+		if kind == 0 {
+			rule = Held(approvedAt(random.IntN(61), 60), cases)
+		}
+		rule.Drawing, rule.Samples, rule.MaxErrorRate, rule.StopAtViolation = InRounds, 1+random.IntN(50), 0.1, true
+		switch kind {
 		case 1:
-			rule.Observed, rule.Enough = true, random.IntN(3)
+			rule.Kind, rule.Drawing, rule.Stopping.Enough = Observed, UntilEnough, 1+random.IntN(3)
 		case 2:
-			rule.Adaptive, rule.InRounds, rule.ApprovedPasses, rule.ApprovedSamples = true, true, random.IntN(61), 60
-		default:
-			rule.Adaptive, rule.InRounds = true, true
+			rule.Kind, rule.Drawing, rule.Stopping.RoundOne = Ungated, ToppedUp, (rule.Samples+3)/4
 		}
 		rule.WarmUp = random.IntN(4) == 0
 		w.rules = append(w.rules, rule)
 		w.rates = append(w.rates, []float64{1, 0.95, 0.88, 0.8, 0.4}[random.IntN(5)])
 	}
+	fit(w.rules)
 	return w
 }
 

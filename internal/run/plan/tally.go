@@ -20,7 +20,7 @@ const (
 type Tally struct {
 	stats.Count
 	Violations, Errors, LeftOut int
-	// RoundOne counts the first samples of a case that is, or was, drawn in adaptive rounds.
+	// RoundOne counts the first Stopping.RoundOne samples.
 	RoundOne stats.Count
 	// Closed says that the case's pool gives it no more samples.
 	Closed bool

@@ -7,74 +7,103 @@ import (
 	"github.com/driftstat/driftstat/stats"
 )
 
-// Unfinished reports whether the case stopped while it still wanted samples.
-func (r Rule) Unfinished(t Tally) bool { return !r.Stored && !r.Done(t) }
-
 // Verdict judges the case. A failure that is already certain outranks errors.
 func (r Rule) Verdict(t Tally) result.Verdict {
+	byRate := result.Inconclusive
+	if t.N > 0 {
+		byRate = r.judgeRate(t)
+	}
 	switch {
-	case t.Violations > 0 || r.fails(t):
+	case t.Violations > 0 || byRate == result.Fail:
 		return result.Fail
 	case t.N == 0 || t.Errors > r.MaxErrors(t):
 		return result.Error
 	case r.Unfinished(t):
 		return result.Inconclusive
-	case r.Adaptive:
-		return r.adaptiveVerdict(t)
-	case !r.Statistical():
-		return result.Pass
-	case r.Cap(t) < r.ToFail() || r.gate(t).Decide(t.Count) != stats.Pass:
-		return result.Inconclusive
-	case r.screening():
-		return result.Clear
+	}
+	return byRate
+}
+
+// judgeRate gives Fail only if the case fails even when all its samples to come pass.
+func (r Rule) judgeRate(t Tally) result.Verdict {
+	limit := r.Cap(t)
+	mostPasses := t.Passes + limit - t.N
+	switch r.Kind {
+	case Gate:
+		return r.judgeByGate(t)
+	case Observed:
+		return failIf(mostPasses < r.PassesNeeded(limit))
+	case AnyPass:
+		return failIf(mostPasses == 0 && r.MinRate > 0)
+	case Retired:
+		return r.Old.Verdict(t)
 	}
 	return result.Pass
 }
 
-// fails reports whether the case fails even if all its samples to come pass.
-func (r Rule) fails(t Tally) bool {
-	if r.Adaptive {
-		return t.N > 0 && r.decision(t) == stats.Fail
+func (r Rule) judgeByGate(t Tally) result.Verdict {
+	switch decision := r.decision(t); {
+	case decision == stats.Fail:
+		return result.Fail
+	case decision == stats.Pass || r.Role == Relies:
+		return result.Pass
 	}
-	if t.N == 0 || r.MinRate == 0 {
-		return false
+	return result.Inconclusive
+}
+
+func failIf(failed bool) result.Verdict {
+	if failed {
+		return result.Fail
 	}
-	limit := r.Cap(t)
-	best := stats.Count{Passes: t.Passes + limit - t.N, N: limit}
-	if r.AnyPass {
-		return best.Passes == 0
-	}
-	if r.Observed {
-		return best.Passes < r.PassesNeeded(limit)
-	}
-	gate := r.gate(t)
-	return gate.Decide(t.Count) == stats.Fail || gate.Decide(best) == stats.Fail
+	return result.Pass
 }
 
 // CountingErrors returns the verdict if so many more samples had failed.
 func (r Rule) CountingErrors(t Tally, errors int) result.Verdict {
-	if r.AnyPass {
+	if r.Kind == AnyPass {
 		// The failures may have come before the pass, and used up the tries.
 		if r.MinRate > 0 && t.N-t.Passes+errors >= r.Samples {
 			return result.Fail
 		}
 		return r.Verdict(t)
 	}
+	if r.Kind == Retired {
+		return r.Verdict(t)
+	}
 	t.N += errors
 	t.Errors = 0
-	return r.AsStored(r.Stopping()).Verdict(t)
+	return r.AsStored(r.Stopping, t.N).Verdict(t)
 }
 
 // PassesNeeded returns the fewest passes among n that meet the minimum as observed.
-func (r Rule) PassesNeeded(n int) int { return int(math.Ceil(r.MinRate*float64(n) - 1e-9)) }
+func (r Rule) PassesNeeded(n int) int { return atLeastShare(r.MinRate, n) }
 
-// Interval estimates the case's pass rate, allowing for early stopping.
-func (r Rule) Interval(t Tally) stats.Estimate {
-	switch {
-	case r.early():
-		return r.gate(t).Interval(t.Count, Confidence)
-	case r.Adaptive && t.N > 0 && r.Stopping().RoundOne > 0:
-		return r.AdaptiveGate(t).Interval(t.Count, Confidence)
+func atLeastShare(share float64, n int) int { return int(math.Ceil(share*float64(n) - 1e-9)) }
+
+// JudgeLimit judges a limit on a percentile, such as "p95 < 2s", which says
+// that the given share of calls is within it. Of the case's calls, missed were
+// not, and timedOut of those are no sample.
+//
+// The limit holds if that share was seen, and fails if an exact binomial test
+// shows a lower one. Between the two it is inconclusive.
+func (r Rule) JudgeLimit(t Tally, share float64, missed, timedOut int) result.Verdict {
+	calls := t.N + timedOut
+	planned := calls
+	if !r.IsStored() && r.Kind != AnyPass && r.Drawing != ToppedUp {
+		// Samples that were never drawn count as within the limit.
+		planned = max(calls, r.Samples+timedOut)
 	}
-	return stats.ClopperPearson(t.Count, Confidence)
+	within := stats.Count{Passes: planned - missed, N: planned}
+	asObserved := r.Kind == Observed || r.Kind == AnyPass && !r.IsApproved()
+	switch {
+	case asObserved && within.Passes < atLeastShare(share, planned):
+		return result.Fail
+	case stats.PBelow(within, stats.Count{}, share) <= Alpha/float64(r.Tests)*(1+1e-9):
+		return result.Fail
+	case r.Kind == AnyPass && r.Role != Apart:
+		return result.Pass // one slow call of an approved case shows nothing
+	case calls-missed < atLeastShare(share, calls):
+		return result.Inconclusive
+	}
+	return result.Pass
 }

@@ -1,15 +1,14 @@
 package runlog
 
-import "encoding/json"
+import "github.com/driftstat/driftstat/internal/run/runlog/old"
 
 // An Amendment holds the flags that a resumed run was given and its header
 // lacks. A log is only appended to, so they take a line of their own. [Open]
 // applies it to the header; [ReadHeader] does not read so far.
 type Amendment struct {
 	Strict bool `json:"strict,omitempty"`
-	// Against names another earlier run to compare with, and Kept replaces [Header.Against].
-	Against string          `json:"against,omitempty"`
-	Kept    json.RawMessage `json:"kept,omitempty"`
+	// Kept is set only by an earlier release, and replaces [Header.Against].
+	Kept old.Against `json:"kept,omitempty"`
 }
 
 type amendmentLine struct {
@@ -21,15 +20,14 @@ func (a Amendment) ApplyTo(h *Header) {
 	if a.Strict {
 		h.Options.Strict = true
 	}
-	if a.Against != "" {
-		h.Options.Against = a.Against
+	if a.Kept != nil && a.Kept.Valid() {
 		h.Against = a.Kept
 	}
 }
 
 // Amend logs an amendment, unless it is empty.
 func (w *Writer) Amend(a Amendment) error {
-	if !a.Strict && a.Against == "" {
+	if !a.Strict {
 		return nil
 	}
 	return w.write(amendmentLine{&a})

@@ -9,14 +9,17 @@ import (
 	"github.com/driftstat/driftstat/golden"
 	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/run/plan"
+	"github.com/driftstat/driftstat/internal/run/runlog/old"
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/warn"
 )
 
-// Format is the newest version of the run log. A log takes it only if a reader
-// of format 1 would misjudge it: see [Header.SetRules].
-const Format = 2
+// Format is the version of the run log that is written. Package old reads the rules of earlier ones.
+const Format = 3
+
+// mostSamples bounds those of one case in a log. A calibration may draw two for each that it needs.
+const mostSamples = 2 * suite.MaxSamples
 
 // The names of the commands that write a log.
 const (
@@ -51,16 +54,19 @@ type Header struct {
 	Approvals []map[string]*golden.Approval `json:"approvals,omitempty"`
 	// Shards is the number of shards that the log was merged from, if any.
 	Shards int `json:"shards,omitempty"`
-	// Against is what the run keeps of the earlier one that it is compared with.
-	Against json.RawMessage `json:"against,omitempty"`
+	// Against is set only by an earlier release.
+	Against old.Against `json:"against,omitempty"`
 	// Variables holds a digest of each ${VAR} that shapes the answers.
 	Variables map[string]string `json:"variables,omitempty"`
 	// Warnings are those raised before the first sample.
 	Warnings []warn.Warning `json:"warnings,omitempty"`
 }
 
-// Policy returns that of the command that wrote the log.
-func (h *Header) Policy() settings.Policy { return settings.PolicyOf(h.Command) }
+// HasSides reports whether the suites are the sides of a comparison, which answer the same cases.
+func (h *Header) HasSides() bool { return h.Command == Compare }
+
+// Provisional reports whether the outputs were logged before their thresholds were known.
+func (h *Header) Provisional() bool { return h.Command == Calibrate || h.Command == Approve }
 
 // Rule returns the rule of one case of one suite, both given by index.
 func (h *Header) Rule(suiteIndex, caseIndex int) plan.Rule {
@@ -75,38 +81,19 @@ func (h *Header) Approval(suiteIndex int, name string) *golden.Approval {
 	return h.Approvals[suiteIndex][name]
 }
 
-// DeriveRules sets each case's rule from the rest of the header.
-func (h *Header) DeriveRules() {
-	policy := h.Policy()
-	h.SetRules(func(i, j int) plan.Rule {
-		s := h.Suites[i]
-		subject := settings.Subject{Suite: s, Case: s.Cases[j], Approval: h.Approval(i, s.Cases[j].Name)}
-		return policy.Rule(h.Options, h.Tests, subject)
-	})
-}
-
-// SetRules stores the rule of each case of each suite, and sets the oldest
-// format whose readers would judge the log alike.
+// SetRules stores the rule of each case of each suite.
 func (h *Header) SetRules(ruleOf func(suiteIndex, caseIndex int) plan.Rule) {
 	h.Rules = nil
 	h.CaseRules = make([][]int, len(h.Suites))
-	h.Format = 1
-	policy := h.Policy()
-	if policy.Approves || policy.Compares && len(h.Suites) > 2 {
-		h.Format = 2
-	}
 	known := map[plan.Rule]int{}
 	for i, s := range h.Suites {
-		for j, c := range s.Cases {
+		for j := range s.Cases {
 			rule := ruleOf(i, j)
 			if _, ok := known[rule]; !ok {
 				known[rule] = len(h.Rules)
 				h.Rules = append(h.Rules, rule)
 			}
 			h.CaseRules[i] = append(h.CaseRules[i], known[rule])
-			if c.Gate == suite.Adaptive || rule.ApprovedSamples > 0 {
-				h.Format = 2
-			}
 		}
 	}
 }
@@ -114,6 +101,7 @@ func (h *Header) SetRules(ruleOf func(suiteIndex, caseIndex int) plan.Rule) {
 // withoutSecrets returns a copy that keeps only digests of how services are called.
 func (h *Header) withoutSecrets() *Header {
 	stored := *h
+	stored.Format = Format
 	stored.Suites = make([]*suite.Suite, len(h.Suites))
 	for i, s := range h.Suites {
 		stored.Suites[i] = s.ForLog()
@@ -158,21 +146,67 @@ func parseHeader(l line) (*Header, error) {
 		return nil, l.Errorf("this log has format %d, and this driftstat reads up to %d; upgrade driftstat",
 			probe.Format, Format)
 	}
-	var header Header
-	err = probe.validate()
-	if err == nil {
-		err = json.Unmarshal(l.text, &header)
+	if err := probe.validate(); err != nil {
+		return nil, damagedHeader(l, err)
 	}
-	if err == nil {
-		err = header.validate()
-	}
+	header, err := decodeHeader(l.text)
 	if err != nil {
 		return nil, damagedHeader(l, err)
 	}
-	if header.Rules == nil {
-		header.DeriveRules()
+	return header, nil
+}
+
+// decodeHeader returns a valid header, with the rules of an earlier release in today's form.
+func decodeHeader(text []byte) (*Header, error) {
+	var stored struct {
+		Header
+		Rules []json.RawMessage `json:"rules"`
 	}
-	return &header, nil
+	if err := json.Unmarshal(text, &stored); err != nil {
+		return nil, err
+	}
+	h := &stored.Header
+	if err := h.validate(); err != nil {
+		return nil, err
+	}
+	for _, raw := range stored.Rules {
+		rule, err := decodeRule(raw)
+		if err != nil {
+			return nil, err
+		}
+		h.Rules = append(h.Rules, rule)
+	}
+	if h.Format < Format {
+		h.upgradeRules(text)
+	}
+	if !h.rulesAreWhole() {
+		return nil, errors.New("a case's rule is missing or out of range")
+	}
+	return h, nil
+}
+
+// decodeRule takes a rule without a kind to be an earlier release's.
+func decodeRule(raw json.RawMessage) (rule plan.Rule, err error) {
+	if err := json.Unmarshal(raw, &rule); err != nil || rule.Kind != "" {
+		return rule, err
+	}
+	var earlier old.Rule
+	err = json.Unmarshal(raw, &earlier)
+	return earlier.Upgrade(), err
+}
+
+// upgradeRules adds what an earlier release left to be worked out from the rest of its header.
+func (h *Header) upgradeRules(text []byte) {
+	if h.Rules == nil {
+		var first old.Header
+		_ = json.Unmarshal(text, &first) // it has been decoded once
+		h.SetRules(func(i, j int) plan.Rule { return first.Rule(h.Suites[i], h.Suites[i].Cases[j]).Upgrade() })
+	}
+	if h.HasSides() && old.Raced(h.Suites, h.Options.Fixed, h.Options.Population) {
+		for i := range h.Rules {
+			h.Rules[i].Drawing = plan.Raced
+		}
+	}
 }
 
 func damagedHeader(l line, err error) error {
@@ -181,9 +215,8 @@ func damagedHeader(l line, err error) error {
 }
 
 func (h *Header) validate() error {
-	lacksSide := h.Policy().Compares && len(h.Suites) < 2
-	badScreen := h.Options.Screen < 0 || h.Options.Screen >= 1
-	if h.Format < 1 || h.Tests < 1 || len(h.Suites) == 0 || lacksSide || badScreen {
+	lacksSide := h.HasSides() && len(h.Suites) < 2
+	if h.Format < 1 || h.Tests < 1 || len(h.Suites) == 0 || lacksSide || !h.Against.Valid() {
 		return errors.New("a field is missing or out of range")
 	}
 	for _, s := range h.Suites {
@@ -191,7 +224,7 @@ func (h *Header) validate() error {
 			return errors.New("a suite has no cases")
 		}
 		for _, c := range s.Cases {
-			if c == nil || c.Samples < 1 || c.Samples > 2*suite.MaxSamples || c.MinPassRate < 0 || c.MinPassRate > 1 {
+			if c == nil || c.Samples < 1 || c.Samples > mostSamples || c.MinPassRate < 0 || c.MinPassRate > 1 {
 				return errors.New("a case's settings are out of range")
 			}
 		}
@@ -203,15 +236,12 @@ func (h *Header) validate() error {
 			}
 		}
 	}
-	if h.Rules != nil && !h.rulesAreWhole() {
-		return errors.New("a case's rule is missing or out of range")
-	}
 	return nil
 }
 
 func (h *Header) rulesAreWhole() bool {
 	for _, rule := range h.Rules {
-		if max(rule.Samples, rule.Drawn.Gate.Samples) > 2*suite.MaxSamples || !rule.Valid() {
+		if max(rule.Samples, rule.Stopping.Gate.Samples, rule.Stopping.RoundOne) > mostSamples || !rule.Valid() {
 			return false
 		}
 	}
@@ -228,7 +258,7 @@ func (h *Header) rulesAreWhole() bool {
 			}
 			// A rule that lost its minimum would pass anything.
 			rule := h.Rules[index]
-			if !h.Policy().Calibrates && rule.ApprovedSamples == 0 && rule.MinRate != s.Cases[j].MinPassRate {
+			if !h.Provisional() && !rule.IsApproved() && rule.MinRate != s.Cases[j].MinPassRate {
 				return false
 			}
 		}

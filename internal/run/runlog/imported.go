@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/driftstat/driftstat/internal/input/textfile"
+	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog/importer"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/text"
@@ -79,6 +82,7 @@ func (s *Source) adopt(results *importer.Results) error {
 		header.Suites = append(header.Suites, suiteOf(column))
 		header.Tests += len(header.Suites[len(header.Suites)-1].Cases)
 	}
+	header.SetRules(header.storedRule)
 	var log bytes.Buffer
 	encoder := json.NewEncoder(&log)
 	encoder.SetEscapeHTML(false)
@@ -94,6 +98,32 @@ func (s *Source) adopt(results *importer.Results) error {
 	}
 	s.held = log.Bytes()
 	return nil
+}
+
+// storedRule holds samples that come with no rule to their case's minimum.
+func (h *Header) storedRule(suiteIndex, caseIndex int) plan.Rule {
+	c := h.Suites[suiteIndex].Cases[caseIndex]
+	rule := plan.Held(plan.Reference{MinRate: c.MinPassRate}, h.Tests)
+	rule.MaxErrorRate = c.MaxErrorRate
+	return rule.AsStored(plan.Stopping{}, c.Samples)
+}
+
+// IsLog reports whether the file is a run log, which has rules of its own.
+func (s *Source) IsLog() bool { return s.Header != nil && s.imported == nil }
+
+// Described returns the header, or for a sample file that of a replay with default settings.
+func (s *Source) Described() *Header {
+	if s.Header != nil {
+		return s.Header
+	}
+	name := filepath.Base(s.Path)
+	only := &suite.Suite{Name: strings.TrimSuffix(name, filepath.Ext(name)), Target: suite.Service{Provider: "replay"}}
+	for _, c := range s.Cases {
+		only.Cases = append(only.Cases, &suite.Case{Name: c.Name, Settings: suite.Defaults()})
+	}
+	h := &Header{Command: Eval, Tests: len(only.Cases), Suites: []*suite.Suite{only}}
+	h.SetRules(h.storedRule)
+	return h
 }
 
 func suiteOf(column *importer.Column) *suite.Suite {

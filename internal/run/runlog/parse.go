@@ -11,13 +11,14 @@ import (
 	"github.com/driftstat/driftstat/internal/input/node"
 )
 
-// A logLine is a sample, the scores of earlier ones, or an amendment.
+// A logLine is a sample, the scores of earlier ones, an amendment or a conclusion.
 type logLine struct {
 	Record
 	// origin is the model and suite that a sample file gives for the sample, if any.
 	origin string
 	scoresLine
 	amendmentLine
+	conclusionLine
 }
 
 func parseLogLine(l line) (*logLine, error) {
@@ -27,7 +28,9 @@ func parseLogLine(l line) (*logLine, error) {
 	if err != nil {
 		// The standard one's errors are those that JSONFault can explain.
 		err = cmp.Or(json.Unmarshal(l.text, new(logLine)), err)
-	} else if parsed.Scores == nil && parsed.Amend == nil && !parsed.isSample() {
+	} else if !parsed.valid() {
+		err = errors.New("its conclusion is out of range")
+	} else if parsed.Scores == nil && parsed.Amend == nil && parsed.Conclusion == nil && !parsed.isSample() {
 		err = errors.New("it is not a sample")
 	}
 	if err != nil {

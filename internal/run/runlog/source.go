@@ -25,6 +25,8 @@ type Source struct {
 	Header *Header
 	// Cases are those with a sample, in order of appearance.
 	Cases []*Case
+	// Conclusion is nil unless the file is a log that ends with one.
+	Conclusion []Concluded
 
 	// file is Path without a #NAME. held, if not nil, is read in its place: what
 	// came through a pipe, or the log that was made of imported results.
@@ -34,7 +36,7 @@ type Source struct {
 	byName   map[caseKey]*Case
 	// lastLine is where validation ended, as the file may still be growing.
 	lastLine int
-	// ignored holds the header and its amendments, and the lines that repeat a
+	// ignored holds the header, amendments and conclusions, and the lines that repeat a
 	// sample or whose error a later draw made good. lastScore locates the last
 	// score of a sample that had a faulty one.
 	ignored   map[int]bool
@@ -167,6 +169,11 @@ func (s *Source) index(l line) (err error) {
 	}
 	if parsed.Amend != nil {
 		parsed.Amend.ApplyTo(s.Header)
+		s.ignored[l.Line] = true
+		return nil
+	}
+	s.Conclusion = parsed.Conclusion
+	if s.Conclusion != nil {
 		s.ignored[l.Line] = true
 		return nil
 	}

@@ -10,6 +10,10 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/driftstat/driftstat/internal/atomicfile"
 )
 
 // syncEvery bounds what a power cut can lose. A killed process loses nothing,
@@ -21,11 +25,13 @@ type Writer struct {
 	file *os.File
 	// regular is false for a device or a pipe, which cannot be locked or synced.
 	regular bool
+	lock    *flock.Flock
 
 	mu      sync.Mutex
 	buffer  bytes.Buffer
 	encoder *json.Encoder
 	syncing *time.Timer
+	lines   int
 	// err is kept, so that nothing is written after a torn line.
 	err error
 }
@@ -46,7 +52,7 @@ func Create(path string, header *Header) (*Writer, error) {
 		err = w.write(header.withoutSecrets())
 	}
 	if err != nil {
-		_ = w.file.Close()
+		_ = w.release()
 		return nil, err
 	}
 	return w, nil
@@ -87,18 +93,18 @@ func Reopen(path string) (*Writer, *Source, error) {
 		err = fmt.Errorf("%s is a sample file, not a run log, so there is no run to resume", path)
 	}
 	if err == nil {
-		err = w.mendTail(size, source.tornBytes)
+		err = w.repairTail(size, source.tornBytes)
 	}
 	if err != nil {
-		_ = w.file.Close()
+		_ = w.release()
 		return nil, nil, err
 	}
 	source.tornLine, source.tornBytes = 0, 0
 	return w, source, nil
 }
 
-// mendTail drops a torn last line, or ends a whole one.
-func (w *Writer) mendTail(size int64, tornBytes int) error {
+// repairTail drops a torn last line, or ends a whole one.
+func (w *Writer) repairTail(size int64, tornBytes int) error {
 	if tornBytes > 0 {
 		return os.Truncate(w.file.Name(), size-int64(tornBytes))
 	}
@@ -116,11 +122,12 @@ func open(path string, flag int) (*Writer, int64, error) {
 		return nil, 0, fmt.Errorf("cannot open the run log: %w; check the path", err)
 	}
 	info, err := file.Stat()
-	w := &Writer{file: file, regular: err == nil && info.Mode().IsRegular()}
+	w := &Writer{file: file, lock: atomicfile.Lock(path), regular: err == nil && info.Mode().IsRegular()}
 	w.encoder = json.NewEncoder(&w.buffer)
 	w.encoder.SetEscapeHTML(false)
 	if w.regular {
-		if heldElsewhere(file) {
+		// A file system without locks is no reason to refuse a run.
+		if locked, lockErr := w.lock.TryLock(); !locked && lockErr == nil {
 			err = fmt.Errorf("%s is being written by another driftstat; wait for it, or stop it first", path)
 		} else {
 			// The size counts only now that no one else can add to it.
@@ -128,7 +135,7 @@ func open(path string, flag int) (*Writer, int64, error) {
 		}
 	}
 	if err != nil {
-		_ = file.Close()
+		_ = w.release()
 		return nil, 0, err
 	}
 	return w, info.Size(), nil
@@ -149,12 +156,20 @@ func (w *Writer) AppendScores(records []*Record) error {
 	return w.write(line)
 }
 
+// Appended returns the number of lines that this writer has added.
+func (w *Writer) Appended() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.lines
+}
+
 func (w *Writer) write(value any) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.err != nil {
 		return w.err
 	}
+	w.lines++
 	w.buffer.Reset()
 	err := w.encoder.Encode(value)
 	if _, isHeader := value.(*Header); isHeader && w.buffer.Len() > maxLine {
@@ -199,5 +214,7 @@ func (w *Writer) Close() error {
 	if w.regular {
 		_ = w.fail(w.file.Sync())
 	}
-	return w.fail(w.file.Close())
+	return w.fail(w.release())
 }
+
+func (w *Writer) release() error { return cmp.Or(w.file.Close(), w.lock.Close()) }

@@ -1,13 +1,15 @@
-// Package settings resolves what a caller asked for into what a run does: the
-// [Settings] that its log stores, the [Policy] of its command, and each case's
-// rule. It touches no file and no service.
+// Package settings resolves what a caller asked for into the [Settings] that a
+// run's log stores, and the cases that they select. It touches no file and no service.
 package settings
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/driftstat/driftstat/embed"
+	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -18,11 +20,9 @@ type Options struct {
 	MinPassRate *float64
 	// Fixed draws every sample: no case, and no comparison, stops early.
 	Fixed bool
-	// Screen clears a case as soon as its rate is shown above this lower one.
-	Screen float64
-	// Strict makes an inconclusive result not OK.
+	// Strict makes a changed or inconclusive result a failure.
 	Strict bool
-	// Gate replaces that of every case: "adaptive", "statistical" or "observed".
+	// Gate replaces that of every case: "adaptive" or "observed".
 	Gate string
 
 	// Filter is a pattern for the names of the cases to take, ignoring case.
@@ -62,9 +62,6 @@ type Options struct {
 	// NoShift keeps a comparison from testing the outputs for a shift in
 	// meaning, and so from needing an embedder for it.
 	NoShift bool
-	// Against makes Eval compare its samples with those in this file, and fail
-	// if they regressed. "latest" is the last finished Eval of the same suites.
-	Against string
 
 	// Concurrency is the most calls in flight; 0 means 8.
 	Concurrency int
@@ -95,10 +92,10 @@ const (
 // Settings returns the options that shape a result.
 func (o Options) Settings() Settings {
 	return Settings{
-		Samples: o.Samples, MinPassRate: o.MinPassRate, Fixed: o.Fixed, Screen: o.Screen, Strict: o.Strict,
+		Samples: o.Samples, MinPassRate: o.MinPassRate, Fixed: o.Fixed, Strict: o.Strict,
 		Provider: o.Provider, Models: o.Models, Targets: o.Targets, Replay: o.Replay,
 		Gate: o.Gate, Filter: o.Filter, Tags: o.Tags, ExcludeTags: o.ExcludeTags, Shard: o.Shard,
-		Against: o.Against, Margin: o.Margin, Population: o.Population, Adopt: o.Adopt, Add: o.Add,
+		Margin: o.Margin, Population: o.Population, Adopt: o.Adopt, Add: o.Add,
 		Snapshot: o.Snapshot, UpdateSnapshots: o.UpdateSnapshots, UpdateGoldens: o.UpdateGoldens,
 	}
 }
@@ -119,15 +116,22 @@ func (o Options) Report(stage string, done, total int64) {
 	}
 }
 
-// ValidateFor refuses options that the command cannot draw samples under.
-func (o Options) ValidateFor(p Policy) error {
-	switch {
-	case o.Concurrency < 0 || o.Concurrency > MaxConcurrency:
+// Validate refuses options that no samples can be drawn under.
+func (o Options) Validate() error {
+	if o.Concurrency < 0 || o.Concurrency > MaxConcurrency {
 		return fmt.Errorf("--concurrency must be from 1 to %d, not %d", MaxConcurrency, o.Concurrency)
-	case o.Shard != "" && !p.Shards:
-		return fmt.Errorf("%s cannot be split into shards; leave out --shard", p.Command)
-	case o.Against != "" && !p.Gates:
-		return fmt.Errorf("only eval can be compared with an earlier run; leave --against out of %s", p.Command)
+	}
+	if strings.EqualFold(o.Gate, string(suite.Statistical)) {
+		return errors.New("the statistical gate is gone; leave out --gate, and each case is held to its approval, " +
+			"or else to its minimum")
+	}
+	return nil
+}
+
+// RefuseShard is for a command that needs all the cases in one place.
+func (o Options) RefuseShard(command string) error {
+	if o.Shard != "" {
+		return fmt.Errorf("%s cannot be split into shards; leave out --shard", command)
 	}
 	return nil
 }

@@ -17,7 +17,6 @@ type Settings struct {
 	Samples     int      `json:"samples,omitempty"`
 	MinPassRate *float64 `json:"min_pass_rate,omitempty"`
 	Fixed       bool     `json:"fixed,omitempty"`
-	Screen      float64  `json:"screen,omitempty"`
 	Strict      bool     `json:"strict,omitempty"`
 	Gate        string   `json:"gate,omitempty"`
 	Provider    string   `json:"provider,omitempty"`
@@ -28,7 +27,6 @@ type Settings struct {
 	Tags        []string `json:"tags,omitempty"`
 	ExcludeTags []string `json:"exclude_tags,omitempty"`
 	Replay      string   `json:"replay,omitempty"`
-	Against     string   `json:"against,omitempty"`
 	Adopt       bool     `json:"adopt,omitempty"`
 	Add         bool     `json:"add,omitempty"`
 	Margin      *float64 `json:"margin,omitempty"`
@@ -46,7 +44,6 @@ type Settings struct {
 func (s Settings) With(given Settings) Settings {
 	s.Strict = s.Strict || given.Strict
 	s.Population = s.Population || given.Population
-	s.Screen = cmp.Or(given.Screen, s.Screen)
 	s.Gate = cmp.Or(given.Gate, s.Gate)
 	s.Margin = cmp.Or(given.Margin, s.Margin)
 	return s
@@ -66,7 +63,7 @@ func (s Settings) Unfiltered() Settings {
 // ChangeRules reports whether stored samples would be judged otherwise under
 // these settings than when they were drawn.
 func (s Settings) ChangeRules() bool {
-	return s.Samples != 0 || s.MinPassRate != nil || s.Screen != 0 || s.Gate != ""
+	return s.Samples != 0 || s.MinPassRate != nil || s.Gate != ""
 }
 
 // Validate refuses a setting that is out of range.
@@ -74,8 +71,6 @@ func (s Settings) Validate() error {
 	switch {
 	case s.Samples < 0 || s.Samples > suite.MaxSamples:
 		return fmt.Errorf("--samples must be from 1 to %d, not %d", suite.MaxSamples, s.Samples)
-	case !(s.Screen >= 0 && s.Screen < 1):
-		return fmt.Errorf("--screen must be a rate below the minimum pass rate, such as 0.7, not %v", s.Screen)
 	case s.MinPassRate != nil && !(*s.MinPassRate >= 0 && *s.MinPassRate <= 1):
 		return fmt.Errorf("--min-pass-rate must be from 0 to 1, not %v", *s.MinPassRate)
 	case s.Margin != nil && !(*s.Margin >= 0 && *s.Margin < 1):
@@ -130,7 +125,6 @@ func (s Settings) Select(suites ...*suite.Suite) ([]*suite.Suite, error) {
 		for _, c := range part.Cases {
 			if s.Gate != "" {
 				c.Gate, _ = suite.ParseGate(s.Gate) // it was validated above
-				c.GateTyped = true
 			}
 			c.Samples = cmp.Or(s.Samples, c.Samples)
 			if s.MinPassRate != nil {
@@ -160,4 +154,20 @@ func dropSkipped(s *suite.Suite) int {
 		return c.Skip != ""
 	})
 	return before - len(s.Cases)
+}
+
+// Replays reports whether the suite's samples are recorded ones, rather than drawn live.
+func Replays(s *suite.Suite) bool { return s.Target.Provider == "replay" }
+
+// TestsIn returns the number of tests in a suite that can raise a false alarm.
+func TestsIn(s *suite.Suite) (tests int) {
+	for _, c := range s.Cases {
+		tests += 1 + len(c.Percentiles())
+	}
+	return tests
+}
+
+// HasRequire reports whether the case has an invariant, on any turn.
+func HasRequire(c *suite.Case) bool {
+	return len(c.Require) > 0 || slices.ContainsFunc(c.Turns, func(t suite.Turn) bool { return len(t.Require) > 0 })
 }

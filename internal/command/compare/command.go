@@ -1,0 +1,142 @@
+// Package compare sets two or more sides against one another: models, targets, suites or stored runs.
+package compare
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/driftstat/driftstat/internal/command/eval"
+	"github.com/driftstat/driftstat/internal/run/engine"
+	"github.com/driftstat/driftstat/internal/run/plan"
+	"github.com/driftstat/driftstat/internal/run/runlog"
+	"github.com/driftstat/driftstat/internal/run/settings"
+	"github.com/driftstat/driftstat/internal/suite"
+	"github.com/driftstat/driftstat/internal/warn"
+)
+
+// newCommand returns what draws the sides in turn, with every case held to the same thresholds.
+func newCommand() engine.Command {
+	raced := false
+	rule := func(setup *engine.Setup, s *engine.SuiteRun, c *engine.CaseRun) plan.Rule {
+		if s == setup.Suites[0] && c == s.Cases[0] && setup.Source == nil {
+			raced = races(setup)
+		}
+		rule := eval.FixedRule(c.Case, c.Approval, setup.Header.Tests)
+		if raced {
+			rule.Drawing = plan.Raced
+		}
+		return rule
+	}
+	return engine.Command{Name: runlog.Compare, Select: selectSides, Resolve: eval.Resolve, Rule: rule}
+}
+
+func selectSides(setup *engine.Setup, suites []*suite.Suite) ([]*engine.SuiteRun, error) {
+	if err := setup.Options.RefuseShard(runlog.Compare); err != nil {
+		return nil, err
+	}
+	sides := comparedSuites(setup.Given, suites)
+	switch {
+	case len(sides) < 2:
+		return nil, errors.New("a comparison needs two sides; " +
+			"give two suites, or one suite and --model or --target twice")
+	case len(sides) > mostSides:
+		return nil, fmt.Errorf("%d sides are more than the limit of %d; rank them in groups", len(sides), mostSides)
+	}
+	for _, names := range [][]string{setup.Given.Models, setup.Given.Targets} {
+		if len(names) > 1 && len(names) != len(sides) {
+			return nil, fmt.Errorf("there are %d sides, but --model or --target was given %d times; "+
+				"give it once for all, or once for each", len(sides), len(names))
+		}
+	}
+	runs, err := setup.Select(sides, true)
+	if err != nil {
+		return nil, err
+	}
+	for i, s := range runs {
+		if len(s.Suite.Cases) == 0 {
+			return nil, fmt.Errorf("no test of %s is selected; widen --filter or --tag", s.Suite.Path)
+		}
+		sides[i] = s.Selected
+	}
+	baselines, err := sharedBaselines(sides)
+	for i, baseline := range baselines {
+		runs[i].Baseline = baseline
+	}
+	return runs, err
+}
+
+// races reports whether the comparison stops as soon as it can tell. Every round
+// takes all the shared cases, so they must have one cap, with room to stop short of it.
+func races(setup *engine.Setup) bool {
+	h := setup.Header
+	// Rounds are evidence about these very cases, not about a population of them.
+	if h.Options.Fixed || h.Options.Population || slices.ContainsFunc(h.Suites, settings.Replays) {
+		return false
+	}
+	_, caps := sharedCaps(h)
+	if len(caps) > 1 {
+		setup.Warn(warn.New(warn.NotSequential, "the cases have different numbers of samples, so all were drawn; "+
+			"give --samples to let the comparison stop early"))
+	}
+	return len(caps) == 1 && caps[0] > 1
+}
+
+// sharedCaps returns the names of the cases that all sides have, in the first's
+// order, and the different caps among them.
+func sharedCaps(h *runlog.Header) (names []string, caps []int) {
+	sides := map[string]int{}
+	for _, s := range h.Suites {
+		for _, c := range s.Cases {
+			sides[c.Name]++
+		}
+	}
+	for i, s := range h.Suites {
+		for _, c := range s.Cases {
+			if sides[c.Name] < len(h.Suites) {
+				continue
+			}
+			if i == 0 {
+				names = append(names, c.Name)
+			}
+			if !slices.Contains(caps, c.Samples) {
+				caps = append(caps, c.Samples)
+			}
+		}
+	}
+	return names, caps
+}
+
+// mostSides bounds a ranking, whose work grows with the square of its sides.
+const mostSides = 50
+
+// comparedSuites returns a new list with the suite of each side. There must be a suite.
+func comparedSuites(given settings.Settings, suites []*suite.Suite) []*suite.Suite {
+	first := suites[0]
+	// A resumed run names its one suite again for each side.
+	otherFile := func(s *suite.Suite) bool { return s.Path != first.Path }
+	oneFile := len(suites) == 1 || len(suites) == len(first.Variants) && !slices.ContainsFunc(suites, otherFile)
+	switch {
+	case oneFile && len(given.Models) < 2 && len(given.Targets) == 0 && len(first.Variants) > 1:
+		return slices.Clone(first.Variants)
+	case len(suites) == 1:
+		return slices.Repeat(suites, max(1, len(given.Models), len(given.Targets)))
+	}
+	return slices.Clone(suites)
+}
+
+// countSides returns the number of sides that a comparison of the suites would
+// have, or that the resumed one has. It is 0 where starting would fail.
+func countSides(options settings.Options, suites []*suite.Suite) int {
+	if options.Resume != "" {
+		header, _ := runlog.ReadHeader(options.Resume)
+		if header == nil || !header.HasSides() {
+			return 0
+		}
+		return len(header.Suites)
+	}
+	if len(suites) == 0 {
+		return 0
+	}
+	return len(comparedSuites(options.Settings(), suites))
+}

@@ -1,0 +1,97 @@
+package compare
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/driftstat/driftstat/internal/detail"
+	"github.com/driftstat/driftstat/internal/run/digest"
+	"github.com/driftstat/driftstat/internal/run/runlog"
+	"github.com/driftstat/driftstat/internal/summary"
+	"github.com/driftstat/driftstat/result"
+)
+
+// A caseCost is what one side's samples of a case took.
+type caseCost struct {
+	// usd is the sum over so many samples. samples is 0 if the price is unknown.
+	usd       float64
+	samples   int
+	latencies detail.Latencies
+}
+
+// addCostAndLatency takes cases that have a sample. It weighs their costs equally, as their pass rates are.
+func addCostAndLatency(model *result.Model, s *side, cases []*sideCase) {
+	var reported map[string][]runlog.Reported
+	if s.run.Source != nil {
+		reported = s.run.Source.Reported()
+	}
+	var latencies []detail.Latencies
+	var total, sumOfMeans float64
+	priced := len(cases) > 0
+	for _, c := range cases {
+		cost := measuredCost(c)
+		if reported != nil {
+			cost = reportedCost(reported[c.run.Case.Name])
+		}
+		latencies = append(latencies, cost.latencies)
+		priced = priced && cost.samples > 0
+		total += cost.usd
+		sumOfMeans += cost.usd / float64(cost.samples)
+	}
+	model.Latency = summary.LatencyOf(&detail.Detail{Latencies: joinLatencies(latencies)})
+	if priced {
+		model.CostPer1000USD = new(wholeNanos(1000 * sumOfMeans / float64(len(cases))))
+	}
+	if priced && reported != nil {
+		model.CostUSD = new(wholeNanos(total))
+		return
+	}
+	var accounts []*digest.Account
+	for _, part := range s.suites {
+		accounts = append(accounts, &part.Account)
+	}
+	model.CostUSD = digest.Spend(accounts...).CostUSD
+}
+
+// wholeNanos rounds dollars as a run's accounts do, so that equal prices give equal costs.
+func wholeNanos(usd float64) float64 { return math.Round(1e9*usd) / 1e9 }
+
+func measuredCost(c *sideCase) caseCost {
+	d := c.run.Digest.Detail()
+	if d.CostUSD == nil {
+		return caseCost{latencies: d.Latencies}
+	}
+	return caseCost{usd: *d.CostUSD, samples: c.Samples, latencies: d.Latencies}
+}
+
+// reportedCost passes over samples without a figure, such as those that came from the other tool's cache.
+func reportedCost(samples []runlog.Reported) (cost caseCost) {
+	for _, sample := range samples {
+		if sample.CostUSD != nil {
+			cost.usd += *sample.CostUSD
+			cost.samples++
+		}
+		if sample.LatencyMS != nil {
+			cost.latencies.Add(*sample.LatencyMS)
+		}
+	}
+	return cost
+}
+
+func joinLatencies(each []detail.Latencies) (all detail.Latencies) {
+	counts := map[int32]int32{}
+	for _, l := range each {
+		if len(l.Bins) > 0 && (len(counts) == 0 || l.Min < all.Min) {
+			all.Min = l.Min
+		}
+		all.Max = max(all.Max, l.Max)
+		for _, bin := range l.Bins {
+			counts[bin.Index] += bin.Count
+		}
+	}
+	for _, index := range slices.Sorted(maps.Keys(counts)) {
+		all.Bins = append(all.Bins, detail.Bin{Index: index, Count: counts[index]})
+	}
+	return all
+}

@@ -1,0 +1,277 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/driftstat/driftstat/internal/run/engine"
+	"github.com/driftstat/driftstat/internal/run/runlog"
+	"github.com/driftstat/driftstat/internal/run/settings"
+	"github.com/driftstat/driftstat/internal/suite"
+	"github.com/driftstat/driftstat/internal/summary"
+	"github.com/driftstat/driftstat/internal/text"
+	"github.com/driftstat/driftstat/internal/warn"
+	"github.com/driftstat/driftstat/result"
+	"github.com/driftstat/driftstat/stats"
+)
+
+// shardSpan is how long after a night's first shard another may start.
+const shardSpan = 12 * time.Hour
+
+// A historyReader takes logs oldest first, and keeps only counts and the places of failures.
+type historyReader struct {
+	options settings.Options
+	takes   func(*suite.Case) bool
+	// unselected says that the options left a case out.
+	unselected bool
+	nights     []*night
+	cases      []*caseTrail
+	suites     map[string]*suiteTrail
+	intervals  summary.Intervals
+	// merged holds a hash of each case's samples in every log that is not a shard's.
+	merged   map[uint64]bool
+	seed     maphash.Seed
+	warnings []warn.Warning
+}
+
+type night struct {
+	result.Night
+	logs  []runlog.Listing
+	rates []stats.CaseRate
+}
+
+// A caseTrail is one case over the nights.
+type caseTrail struct {
+	suite  *suiteTrail
+	name   string
+	nights []*observation
+}
+
+func newHistoryReader(options settings.Options) (*historyReader, error) {
+	takes, err := options.Settings().Selector()
+	return &historyReader{
+		options: options, takes: takes, seed: maphash.MakeSeed(),
+		suites: map[string]*suiteTrail{}, intervals: summary.Intervals{}, merged: map[uint64]bool{},
+	}, err
+}
+
+func (r *historyReader) read(ctx context.Context, log runlog.Listing) error {
+	source, err := runlog.Open(log.Path)
+	if err != nil {
+		return err
+	}
+	run, err := engine.Read(ctx, settings.Options{}, source)
+	if err != nil {
+		return err
+	}
+	observed, err := r.observe(ctx, run)
+	if err != nil {
+		return err
+	}
+	index := r.nightOf(log)
+	added := false
+	trails := r.trailsOf(run)
+	for i, s := range run.Suites {
+		trail := trails[i]
+		trail.followRenames(s.Suite)
+		// A shard adds nothing to the merged log that holds its samples.
+		fresh := slices.DeleteFunc(slices.Clone(s.Cases), func(c *engine.CaseRun) bool {
+			o := observed[c]
+			return o == nil || log.Options.Shard != "" && r.merged[o.hash] || trail.cases[c.Case.Name].has(index)
+		})
+		if len(fresh) == 0 {
+			continue
+		}
+		if index == len(r.nights) {
+			r.nights = append(r.nights, newNight(run))
+		}
+		trail.note(index, s, log.Options.Filtered(), skippedIn(run, s))
+		r.nights[index].addSuite(trail.label, s)
+		for _, c := range fresh {
+			r.add(trail, index, c, observed[c])
+			if log.Options.Shard == "" {
+				r.merged[observed[c].hash] = true
+			}
+		}
+		added = true
+	}
+	// A run that stopped may have no sample at all, and so be no night. A copy of a finished one says nothing.
+	stopped := run.Unfinished() && (added || index == len(r.nights))
+	if stopped || added {
+		noteEnding(trails, run, stopped)
+	}
+	if index == len(r.nights) {
+		return nil
+	}
+	n := r.nights[index]
+	n.logs = append(n.logs, log)
+	if added {
+		n.Logs = append(n.Logs, log.Path)
+		r.warnings = append(r.warnings, source.Warnings()...)
+		if stopped {
+			n.heed(result.Error)
+		} else {
+			r.judgeSuites(n, run, trails)
+		}
+	}
+	return nil
+}
+
+// noteEnding keeps whether the latest run of each suite was finished.
+func noteEnding(trails []*suiteTrail, run *engine.Run, stopped bool) {
+	for _, trail := range trails {
+		trail.unfinished = ""
+		if stopped {
+			trail.unfinished = run.Path
+		}
+	}
+}
+
+func skippedIn(run *engine.Run, s *engine.SuiteRun) (names []string) {
+	for _, w := range run.Warnings {
+		if w.Code == warn.Skipped && w.Suite == s.Suite.Name {
+			names = append(names, w.Case)
+		}
+	}
+	return names
+}
+
+func newNight(run *engine.Run) *night {
+	which := summary.RunOf(run)
+	return &night{Night: result.Night{
+		Started: which.Started, Commit: which.Commit, Verdict: result.Pass,
+		Logs: []string{}, Suites: []string{}, Models: []string{}, Marks: []result.Mark{},
+	}}
+}
+
+// trailsOf returns the trail of each of the run's suites.
+func (r *historyReader) trailsOf(run *engine.Run) (trails []*suiteTrail) {
+	for _, s := range run.Suites {
+		trails = append(trails, r.trailOf(s.Suite, trails))
+	}
+	return trails
+}
+
+// trailOf returns a trail that is not taken. Suites that only share a name, such
+// as a/suite.yaml and b/suite.yaml, are numbered: in one trail each would retire the other's cases.
+func (r *historyReader) trailOf(s *suite.Suite, taken []*suiteTrail) *suiteTrail {
+	for n := 1; ; n++ {
+		label := runlog.SuiteLabel(s)
+		if n > 1 {
+			label += " (" + strconv.Itoa(n) + ")"
+		}
+		if r.suites[label] == nil {
+			r.suites[label] = newSuiteTrail(label)
+		}
+		trail := r.suites[label]
+		if !slices.Contains(taken, trail) && !trail.isNamesakeOf(s) {
+			trail.path = s.Path
+			return trail
+		}
+	}
+}
+
+// judgeSuites notes what failed on a night beyond its single cases. That takes
+// a run of whole suites, and a history of all their cases.
+func (r *historyReader) judgeSuites(n *night, run *engine.Run, trails []*suiteTrail) {
+	if run.Header.Options.Shard != "" || run.Header.Options.Filtered() || r.options.Settings().Filtered() {
+		return
+	}
+	var cases []*engine.CaseRun
+	for _, s := range run.Suites {
+		cases = append(cases, s.Cases...)
+	}
+	together := summary.Together(cases)
+	regressed := summary.Regressed(run)
+	for i, s := range run.Suites {
+		trail := trails[i]
+		whole := &result.Result{Suites: []result.SuiteResult{summary.OfSuite(s)}}
+		trail.verdict = whole.Suites[0].FloorVerdict
+		switch {
+		case trail.verdict == result.Fail:
+			trail.reason = summary.FloorWith(whole, result.Fail, "is below")
+		case together != nil && together.Failed:
+			trail.verdict = result.Fail
+			trail.reason = fmt.Sprintf("the cases fell together, from %s to %s",
+				text.Percent(together.Reference), text.Percent(together.Rate))
+		case regressed:
+			trail.verdict = result.Fail
+			trail.reason = "the run regressed against " + run.Header.Against[0].Path
+		case trail.verdict == result.Inconclusive:
+			trail.reason = summary.FloorWith(whole, result.Inconclusive, "may be either side of")
+		}
+		n.heed(trail.verdict)
+	}
+}
+
+// heed makes the night's verdict no better than this one.
+func (n *night) heed(verdict result.Verdict) {
+	gravity := []result.Verdict{result.Pass, result.Inconclusive, result.Error, result.Fail}
+	if slices.Index(gravity, verdict) > slices.Index(gravity, n.Verdict) {
+		n.Verdict = verdict
+	}
+}
+
+// nightOf returns the night that a log is a copy or a shard of, or else the next.
+func (r *historyReader) nightOf(log runlog.Listing) int {
+	sameStart := func(l runlog.Listing) bool { return l.Started.Equal(log.Started) }
+	sameShard := func(l runlog.Listing) bool { return l.Options.Shard == log.Options.Shard }
+	for i, n := range slices.Backward(r.nights) {
+		first := n.logs[0]
+		if log.Started.Sub(first.Started) > shardSpan {
+			break
+		}
+		lacksShard := shardsIn(log) > 0 && shardsIn(log) == shardsIn(first) && !slices.ContainsFunc(n.logs, sameShard)
+		if slices.Equal(first.Suites, log.Suites) && (lacksShard || slices.ContainsFunc(n.logs, sameStart)) {
+			return i
+		}
+	}
+	return len(r.nights)
+}
+
+// shardsIn returns 0 for a log that is no shard.
+func shardsIn(log runlog.Listing) int {
+	_, count, _ := engine.ParseShard(log.Options.Shard)
+	return count
+}
+
+func (n *night) addSuite(label string, s *engine.SuiteRun) {
+	if !slices.Contains(n.Suites, label) {
+		n.Suites = append(n.Suites, label)
+	}
+	n.Models = summary.Union(n.Models, s.Account.Models)
+}
+
+// has accepts a nil trail.
+func (c *caseTrail) has(night int) bool {
+	if c == nil {
+		return false
+	}
+	_, found := c.place(night)
+	return found
+}
+
+func (c *caseTrail) place(night int) (int, bool) {
+	return slices.BinarySearchFunc(c.nights, night, func(o *observation, night int) int { return o.Night - night })
+}
+
+func (r *historyReader) add(s *suiteTrail, night int, c *engine.CaseRun, o *observation) {
+	trail := s.cases[c.Case.Name]
+	if trail == nil {
+		trail = &caseTrail{suite: s, name: c.Case.Name}
+		s.cases[trail.name] = trail
+		r.cases = append(r.cases, trail)
+	}
+	o.Night = night
+	place, _ := trail.place(night)
+	trail.nights = slices.Insert(trail.nights, place, o)
+	n := r.nights[night]
+	n.heed(o.Verdict)
+	if c.Tally.N > 0 {
+		n.rates = append(n.rates, c.Rate())
+	}
+}

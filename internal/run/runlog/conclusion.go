@@ -1,0 +1,32 @@
+package runlog
+
+import (
+	"slices"
+
+	"github.com/driftstat/driftstat/result"
+)
+
+// A Concluded is how one case of a finished run ended. A log that ends with
+// these can be reported on without the rules that stopped its cases.
+type Concluded struct {
+	Suite int    `json:"suite_index,omitempty"`
+	Case  string `json:"case"`
+	// Counted is the number of samples, from index 0, that the verdict is of. Errors are among them.
+	Counted int            `json:"counted"`
+	Passes  int            `json:"passes"`
+	Verdict result.Verdict `json:"verdict"`
+}
+
+type conclusionLine struct {
+	Conclusion []Concluded `json:"conclusion"`
+}
+
+// Conclude logs how the cases ended. Any sample or score that is logged later voids it.
+func (w *Writer) Conclude(cases []Concluded) error { return w.write(conclusionLine{cases}) }
+
+func (c conclusionLine) valid() bool {
+	verdicts := []result.Verdict{result.Pass, result.Fail, result.Inconclusive, result.Error}
+	return !slices.ContainsFunc(c.Conclusion, func(c Concluded) bool {
+		return c.Passes < 0 || c.Passes > c.Counted || !slices.Contains(verdicts, c.Verdict)
+	})
+}

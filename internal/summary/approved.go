@@ -1,0 +1,130 @@
+package summary
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/driftstat/driftstat/internal/run/approval"
+	"github.com/driftstat/driftstat/internal/run/engine"
+	"github.com/driftstat/driftstat/internal/run/plan"
+	"github.com/driftstat/driftstat/internal/run/runlog"
+	"github.com/driftstat/driftstat/internal/run/settings"
+	"github.com/driftstat/driftstat/internal/suite"
+	"github.com/driftstat/driftstat/internal/text"
+	"github.com/driftstat/driftstat/result"
+	"github.com/driftstat/driftstat/stats"
+)
+
+// Together tests the cases as a whole, or returns nil if none has a part in that.
+func Together(cases []*engine.CaseRun) *result.SuiteTest {
+	states := make([]*plan.Case, len(cases))
+	for i, c := range cases {
+		states[i] = &c.State
+	}
+	return plan.JudgeSuite(states)
+}
+
+// addApproval says how a case stands to the approval that it was held to.
+func addApproval(out *result.CaseResult, run *engine.Run, s *engine.SuiteRun, c *engine.CaseRun) {
+	then := c.Rule.Approved
+	out.Approved = &result.Approved{Passes: then.Passes, Samples: then.N}
+	if a := c.Approval; a != nil {
+		out.Approved.Date = a.Date
+		out.Approved.Model = a.Model
+		out.Approved.Typical = a.Typical
+	}
+	// run holds every case to a minimum of 1, so there only one that it cannot judge is weak.
+	weak := then.Rate() < c.Case.MinPassRate
+	if run.Header.Command == runlog.Run {
+		weak = c.Rule.MinRate == 0 && (c.Rule.Role != plan.Relies || then.Passes == 0)
+	}
+	switch {
+	case out.Verdict == result.Fail:
+		out.Change = result.NewlyFailing
+	case c.Rule.LooksWorse(c.Tally):
+		out.Change = result.LooksWorse
+	case !weak || c.Tally.N == 0:
+		return
+	case c.Rule.Kind != plan.AnyPass && isFixed(then, c.Tally.Count, c.Case.MinPassRate):
+		out.Change = result.Fixed
+	default:
+		out.Change = result.StillWeak
+	}
+	out.Reason = sinceApproval(out, s.Account.Models)
+	if c.Approval != nil && approval.PromptChanged(c.Case, c.Approval) {
+		out.Reason += "; the prompt changed"
+	}
+	// No approval waives an invariant or a limit.
+	unwaived := brokenLimit(c)
+	if c.Tally.Violations > 0 {
+		unwaived = "a require broke"
+	}
+	if unwaived != "" {
+		out.Reason = unwaived + "; " + out.Reason
+	} else if out.Change != result.StillWeak && s.Suite.Path != "" {
+		out.Command = approveCommand(run.Header.Options, s.Suite, filterFor(s.Suite, c.Case.Name))
+	}
+}
+
+// brokenLimit names a percentile limit that failed the case, or returns "".
+func brokenLimit(c *engine.CaseRun) string {
+	for _, limit := range c.Limits() {
+		if limit.Verdict == result.Fail {
+			return fmt.Sprintf("%d of %s missed %s", limit.Missed.Count, text.Count(limit.Among, "call"), limit.Spec)
+		}
+	}
+	return ""
+}
+
+// filterFor returns a --filter that takes only the named case.
+func filterFor(s *suite.Suite, name string) string {
+	filter := "^" + regexp.QuoteMeta(name) + "$"
+	namesake := func(c *suite.Case) bool { return c.Name != name && strings.EqualFold(c.Name, name) }
+	if slices.ContainsFunc(s.Cases, namesake) {
+		return "(?-i)" + filter
+	}
+	return filter
+}
+
+// approveCommand returns the command that approves one case on the target that the run used.
+func approveCommand(given settings.Settings, s *suite.Suite, filter string) string {
+	words := []string{"driftstat", "approve", s.Path, "--filter", filter}
+	for _, flag := range [][2]string{
+		{"--target", strings.Join(given.Targets, "")},
+		{"-p", given.Provider},
+		{"-m", strings.Join(given.Models, "")},
+		{"--replay", given.Replay},
+	} {
+		if flag[1] != "" {
+			words = append(words, flag[:]...)
+		}
+	}
+	for i, word := range words {
+		words[i] = shellescape.Quote(word)
+	}
+	return strings.Join(words, " ")
+}
+
+// isFixed reports whether a weak case meets its minimum now, by more than chance.
+func isFixed(then, now stats.Count, minimum float64) bool {
+	return now.Rate() >= minimum && stats.CompareCase(then, now, plan.Confidence).PRise <= plan.Alpha
+}
+
+// sinceApproval sets a case's rate beside its approved one, with a change of model that may explain it.
+func sinceApproval(c *result.CaseResult, served []string) string {
+	then := c.Approved
+	reason := fmt.Sprintf("%.0f%% now, %.0f%% when approved",
+		100*float64(c.Passes)/float64(max(1, c.Samples)), 100*float64(then.Passes)/float64(then.Samples))
+	if day, err := time.Parse(time.DateOnly, then.Date); err == nil {
+		reason += " on " + day.Format("2 January 2006")
+	}
+	if then.Model != "" && len(served) > 0 && !slices.Contains(served, then.Model) {
+		reason += fmt.Sprintf("; the served model changed from %s to %s", then.Model, strings.Join(served, ", "))
+	}
+	return reason
+}
