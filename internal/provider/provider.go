@@ -19,6 +19,8 @@ import (
 
 // An opening is what a provider is opened with.
 type opening struct {
+	// ctx bounds the opening, and holds the pool in which a function is loaded.
+	ctx     context.Context
 	suite   *suite.Suite
 	service suite.Service
 	// model has its ${VAR}s expanded.
@@ -59,11 +61,19 @@ func (o opening) errorf(format string, args ...any) error {
 // relative to s. No secret appears in the target's replies or errors,
 // and no reasoning in its outputs.
 func Open(s *suite.Suite, service suite.Service) (sampler.Target, error) {
-	return openFor(s, service, nil)
+	return OpenIn(context.Background(), s, service)
+}
+
+// OpenIn is Open with the context that a function is loaded in.
+func OpenIn(ctx context.Context, s *suite.Suite, service suite.Service) (sampler.Target, error) {
+	return openFor(ctx, s, service, nil)
 }
 
 // OpenTarget is Open for the suite's own target, which is given each case's tools and script.
-func OpenTarget(s *suite.Suite) (sampler.Target, error) {
+func OpenTarget(s *suite.Suite) (sampler.Target, error) { return OpenTargetIn(context.Background(), s) }
+
+// OpenTargetIn is OpenTarget with the context that a function is loaded in.
+func OpenTargetIn(ctx context.Context, s *suite.Suite) (sampler.Target, error) {
 	cases := map[string]*suite.Case{}
 	traits := TraitsOf(s.Target)
 	for _, c := range s.Cases {
@@ -82,14 +92,17 @@ func OpenTarget(s *suite.Suite) (sampler.Target, error) {
 		}
 		cases[c.Name] = c
 	}
-	return openFor(s, s.Target, cases)
+	return openFor(ctx, s, s.Target, cases)
 }
 
-func openFor(s *suite.Suite, service suite.Service, cases map[string]*suite.Case) (sampler.Target, error) {
+func openFor(
+	ctx context.Context, s *suite.Suite, service suite.Service, cases map[string]*suite.Case,
+) (sampler.Target, error) {
 	o, err := newOpening(s, service)
 	if err != nil {
 		return nil, err
 	}
+	o.ctx = ctx
 	o.cases = cases
 	row, ok := table[service.Provider]
 	if service.Provider == "" {

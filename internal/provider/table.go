@@ -8,6 +8,7 @@ import (
 
 	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/suite"
+	"github.com/driftstat/driftstat/internal/worker"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -30,6 +31,8 @@ type Traits struct {
 	RunsTools, PlaysScripts bool
 	// HasTrajectories marks replies that are likely to have steps, and TextOnly those that never have steps or a status.
 	HasTrajectories, TextOnly bool
+	// TakesVars marks a function, which needs no prompt as it is given a case's vars.
+	TakesVars bool
 	// Seed, unless 0, is sent where the suite sets none.
 	Seed int64
 	// Timeout, unless 0, is a call's time limit where the suite sets none.
@@ -83,10 +86,18 @@ var table = map[string]row{
 		Traits: Traits{Application: true, KeepsHistory: true},
 		config: newHTTPConfig,
 	},
+	"node": {
+		Traits: Traits{Application: true, RunsProgram: true, KeepsHistory: true, TakesVars: true},
+		config: functionConfig(worker.Node),
+	},
 	"openai": {
 		Traits: Traits{NeedsPrices: true, CachesPrompts: true, RunsTools: true},
 		config: newOpenAIConfig,
 		adjust: adjustOpenAITraits,
+	},
+	"python": {
+		Traits: Traits{Application: true, RunsProgram: true, KeepsHistory: true, TakesVars: true},
+		config: functionConfig(worker.Python),
 	},
 	Replay: {
 		Traits: Traits{Stored: true},

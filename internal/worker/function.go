@@ -116,7 +116,7 @@ func (f *Function) loadInto(ctx context.Context, m *member) (json.RawMessage, er
 		return e.value, nil
 	}
 	if died, ok := errors.AsType[*death](e.err); ok && died.calls != 1 && m.kill != nil {
-		return nil, fault.New(fault.Transient, "%w during another call", died)
+		return nil, fault.New(fault.Transient, "%w, so this call was %w", died, fault.ErrBystander)
 	}
 	return nil, f.importError(m, e)
 }
@@ -283,7 +283,7 @@ func (f *Function) resultOf(m *member, e *exchange, elapsed time.Duration) (Resu
 	case died.calls > 1:
 		f.team.isolate()
 	}
-	return result, fault.New(fault.Transient, "%w during another call, or this one", died)
+	return result, fault.New(fault.Transient, "%w, so this call may have been %w", died, fault.ErrBystander)
 }
 
 // abandon deals with a call that has timed out, and returns its error. Code cannot be stopped but with its
@@ -302,5 +302,5 @@ func (f *Function) abandon(m *member) error {
 	}
 	f.team.isolate()
 	m.kill()
-	return fault.New(fault.Transient, "the worker froze during another call, or this one")
+	return fault.New(fault.Transient, "the worker froze, so this call may have been %w", fault.ErrBystander)
 }

@@ -2,8 +2,8 @@ package score
 
 import (
 	"context"
-	"path/filepath"
 
+	"github.com/driftstat/driftstat/internal/provider"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/worker"
 )
@@ -15,8 +15,7 @@ func functionLoader(ctx context.Context, s *suite.Suite) func(worker.Language, s
 	return func(language worker.Language, name string) (_ *worker.Function, err error) {
 		key := [2]string{string(language), name}
 		if loaded[key] == nil {
-			dir, _ := filepath.Abs(s.Resolve("."))
-			loaded[key], err = worker.Load(ctx, worker.Spec{Language: language, Function: name, Dir: dir})
+			loaded[key], err = provider.LoadFunction(ctx, s, language, name)
 		}
 		return loaded[key], err
 	}
