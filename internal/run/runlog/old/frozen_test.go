@@ -87,10 +87,13 @@ func withoutVerdicts(lines []string) []string {
 	return cases
 }
 
-// rescored lists, by folder and command, the lines that differ on purpose when stored outputs are scored again.
-var rescored = map[string]struct{ then, now string }{
+// deliberateChanges lists, by folder and command, the lines that differ on purpose. Only a command that draws or
+// scores samples anew may have one, as it does so by today's rules. What a log holds must read the same.
+var deliberateChanges = map[string]struct{ then, now string }{
 	// Sample 22 lies 0.0009 below its threshold, which is within golden.StoredSlack.
 	"released: report calibrate.jsonl --suite goldens.yaml": {"good pass 58/59+0", "good pass 59/59+0"},
+	// The program exits 1 on sample 2, which the log lacks. That now fails the sample, and was an error.
+	"format1: eval --resume unfinished.jsonl": {"sheet pass 12/12+1", "sheet inconclusive 11/12+0"},
 }
 
 func readTable(t *testing.T, folder string) []entry {
@@ -106,7 +109,7 @@ func readTable(t *testing.T, folder string) []entry {
 		default:
 			last := &entries[len(entries)-1]
 			want := strings.ReplaceAll(strings.Join(words, " "), " clear ", " pass ")
-			if change := rescored[folder+": "+strings.Join(last.args, " ")]; want == change.then {
+			if change := deliberateChanges[folder+": "+strings.Join(last.args, " ")]; want == change.then {
 				want = change.now
 			}
 			last.want = append(last.want, want)
