@@ -31,6 +31,7 @@ type part struct {
 // The models come last: they make this process large enough to mask its children's memory.
 var parts = []part{
 	{"engine", withBench(raceEngines)},
+	{"functions", withBench(measureFunctions)},
 	{"gates", withBench(raceGates)},
 	{"report", withBench(raceReports)},
 	{"growth", withBench(measureGrowth)},
@@ -41,7 +42,7 @@ var parts = []part{
 func main() {
 	log.SetFlags(0)
 	var o options
-	flag.StringVar(&o.only, "only", "engine,gates,report,growth,embedding,contradiction", "the `parts` to run")
+	flag.StringVar(&o.only, "only", "engine,functions,gates,report,growth,embedding,contradiction", "the `parts` to run")
 	flag.StringVar(&o.beside, "beside", "", "another driftstat `binary`, to take turns with this tree")
 	flag.StringVar(&o.log, "log", "", "keep report's log of a million samples in this `file`, or use it if it exists")
 	flag.StringVar(&o.python, "python", "python3", "`path` of the Python that has the peers")
@@ -68,7 +69,7 @@ func run(ctx context.Context, o options, args []string) error {
 	chosen := strings.Split(o.only, ",")
 	for _, name := range chosen {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
-			return fmt.Errorf("-only has %q; want engine, gates, report, growth, embedding or contradiction", name)
+			return fmt.Errorf("-only has %q; want engine, functions, gates, report, growth, embedding or contradiction", name)
 		}
 	}
 	for _, p := range parts {

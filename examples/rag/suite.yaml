@@ -1,6 +1,6 @@
 suite: help-desk
-provider: command
-config: {command: [python3, app.py], input: json, output: json}
+provider: python
+config: {function: app.py:answer}
 
 # The application's own prompt file. Sending it from here puts its text in the
 # run's log, so that reports can say when it changed.

@@ -42,6 +42,8 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	progress       *progress
+	// hasCaller says that the parent process serves the target.
+	hasCaller bool
 	// exit is the code that a command settled on. One that returns an error
 	// and leaves it 0 exits by the kind of that error.
 	exit int
@@ -101,9 +103,9 @@ Exit codes: 0 nothing failed; 1 a case failed or the candidate regressed;
 2 bad usage or input; 3 could not measure; 130 interrupted.`,
 	}
 	root.AddCommand(
-		a.approveCommand(),
-		a.evalCommand(),
-		a.runCommand(),
+		a.callable(a.approveCommand()),
+		a.callable(a.evalCommand()),
+		a.callable(a.runCommand()),
 		a.calibrateCommand(),
 		a.compareCommand(),
 		a.reportCommand(),

@@ -91,6 +91,9 @@ func (a *app) finish(out *output, outcome reports.Result, stopped error) error {
 		a.exit = exitUnmeasured
 	}
 	resume := resumeCommand(a.args, e.log)
+	if a.hasCaller {
+		resume = fmt.Sprintf("make the same call with resume=%q", e.log)
+	}
 	return errors.Join(err, fmt.Errorf("%w\nthe samples so far are kept; to finish the run:\n  %s", stopped, resume))
 }
 
@@ -99,7 +102,7 @@ func resumeCommand(args []string, log string) string {
 	words := []string{"driftstat"}
 	for i := 0; i < len(args); i++ {
 		switch name, _, hasValue := strings.Cut(args[i], "="); {
-		case name == "--out" || name == "--resume":
+		case name == "--out" || name == "--resume" || name == "--"+resultFlag:
 			if !hasValue {
 				i++
 			}

@@ -62,7 +62,10 @@ func addOutputFlags(cmd *cobra.Command) *output {
 	cmd.Flags().StringVar(&csv.path, csv.flag, "", "also write the result to `FILE` as CSV")
 	optionalFileFlag(cmd, &html.path, html.flag, prefix+"-report.html", "also write an HTML report to `FILE`")
 	optionalFileFlag(cmd, &junit.path, junit.flag, prefix+"-results.xml", "also write JUnit XML to `FILE`")
-	o.files = []*outputFile{csv, html, junit}
+	forCaller := &outputFile{flag: resultFlag, render: reports.JSON}
+	cmd.Flags().StringVar(&forCaller.path, forCaller.flag, "", "")
+	cmd.Flag(forCaller.flag).Hidden = true
+	o.files = []*outputFile{csv, html, junit, forCaller}
 	o.notices = addNotifyFlag(cmd)
 	return o
 }

@@ -14,8 +14,8 @@ suite: example
 #   provider: anthropic     # reads ANTHROPIC_API_KEY
 #   model: claude-haiku-5-5
 #
-#   provider: command       # any program: the prompt in, the answer out
-#   config: {command: [python, agent.py]}
+#   provider: python        # or node: your own function; see driftstat init --python
+#   config: {function: app.py:answer}
 provider: echo
 
 defaults:

@@ -2,7 +2,6 @@ package temporal
 
 import (
 	"context"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/driftstat/driftstat/internal/call/fault"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/runlog"
+	functions "github.com/driftstat/driftstat/internal/worker"
 )
 
 const (
@@ -49,6 +49,10 @@ type openJob struct {
 	// keys holds the key of each case, by its number in the scheduler.
 	keys []runlog.Key
 
+	// life ends, by close, when the job is dropped. The workers of its functions end with it.
+	life  context.Context
+	close func()
+
 	opening sync.Once
 	err     error
 	used    time.Time
@@ -77,6 +81,7 @@ func (w *Worker) run(ctx context.Context, ready func()) error {
 	if err := sdkWorker.Start(); err != nil {
 		return err
 	}
+	defer w.drop(func(string, *openJob) bool { return true })
 	defer sdkWorker.Stop()
 	ready()
 	select {
@@ -136,10 +141,12 @@ func (w *Worker) open(ctx context.Context, p payload) (*openJob, error) {
 	name := s.chunkID(strings.Join(p.Chunks, ""))
 	j := w.cached(name)
 	j.opening.Do(func() {
+		ctx, stop := functions.WithPool(ctx)
+		context.AfterFunc(j.life, stop)
 		j.err = j.load(ctx, s, p, w.policy)
 		if j.err != nil {
 			activity.GetLogger(ctx).Warn("Cannot open the job", "Error", j.err)
-			w.forget(name)
+			w.drop(func(other string, _ *openJob) bool { return other == name })
 		}
 	})
 	return j, j.err
@@ -147,23 +154,31 @@ func (w *Worker) open(ctx context.Context, p payload) (*openJob, error) {
 
 // cached returns the job of that name, which is new if the worker has none.
 func (w *Worker) cached(name string) *openJob {
+	w.drop(func(_ string, j *openJob) bool { return time.Since(j.used) > jobLife })
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.jobs == nil {
 		w.jobs = map[string]*openJob{}
 	}
-	maps.DeleteFunc(w.jobs, func(_ string, j *openJob) bool { return time.Since(j.used) > jobLife })
 	if w.jobs[name] == nil {
-		w.jobs[name] = &openJob{}
+		j := &openJob{}
+		j.life, j.close = context.WithCancel(context.Background())
+		w.jobs[name] = j
 	}
 	w.jobs[name].used = time.Now()
 	return w.jobs[name]
 }
 
-func (w *Worker) forget(name string) {
+// drop closes and forgets the jobs that are chosen.
+func (w *Worker) drop(chosen func(name string, j *openJob) bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	delete(w.jobs, name)
+	for name, j := range w.jobs {
+		if chosen(name, j) {
+			j.close()
+			delete(w.jobs, name)
+		}
+	}
 }
 
 func (j *openJob) load(ctx context.Context, from store, p payload, allowed policy) (err error) {

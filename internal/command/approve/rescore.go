@@ -148,7 +148,7 @@ func rescoreAll(
 		Baseline:    baseline,
 		Stored:      true,
 		Concurrency: options.Limits().Concurrency,
-		Judge:       func() (sampler.Target, error) { return engine.OpenJudge(&rest) },
+		Judge:       func() (sampler.Target, error) { return engine.OpenJudge(ctx, &rest) },
 		Embedder:    func() (embed.Embedder, error) { return engine.OpenEmbedder(ctx, options, s) },
 	})
 	if err != nil {

@@ -161,8 +161,9 @@ func Refuse(cases []*suite.Case, fault func(*suite.Case) string) error {
 
 // refuseUndrawable refuses a live suite whose calls would be wasted.
 func (b *Setup) refuseUndrawable(s *SuiteRun) error {
+	needsPrompt := !provider.TraitsOf(s.Suite.Target).TakesVars
 	err := Refuse(s.Suite.Cases, func(c *suite.Case) string {
-		if len(c.Messages) == 0 {
+		if len(c.Messages) == 0 && needsPrompt {
 			return "has nothing to send; add prompt or messages"
 		}
 		return ""

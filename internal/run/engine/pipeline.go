@@ -62,7 +62,7 @@ func (b *Setup) openScorer(ctx context.Context, s *SuiteRun) (*score.Scorer, err
 		Baseline:    s.Baseline,
 		Stored:      b.Source != nil || b.replays[s] != nil,
 		Concurrency: b.Options.Limits().Concurrency,
-		Judge:       func() (sampler.Target, error) { return OpenJudge(s.Suite) },
+		Judge:       func() (sampler.Target, error) { return OpenJudge(ctx, s.Suite) },
 		Embedder:    func() (embed.Embedder, error) { return OpenEmbedder(ctx, b.Options, s.Suite) },
 	}
 	if b.command.Scoring != nil {
@@ -82,9 +82,9 @@ func OpenEmbedder(ctx context.Context, options settings.Options, s *suite.Suite)
 }
 
 // OpenJudge returns the model that judges the suite's rubrics.
-func OpenJudge(s *suite.Suite) (sampler.Target, error) {
+func OpenJudge(ctx context.Context, s *suite.Suite) (sampler.Target, error) {
 	if s.Judge.Provider == "" || s.Judge.Provider == provider.Replay {
 		return nil, fmt.Errorf("%s: a rubric needs a model to judge it; add judge: with a provider and a model", s.Path)
 	}
-	return provider.Open(s, s.Judge)
+	return provider.OpenIn(ctx, s, s.Judge)
 }

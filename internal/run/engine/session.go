@@ -42,7 +42,7 @@ func Start(
 		}
 	}()
 	b.warnOfUnpricedScoring()
-	targets, err := b.openTargets()
+	targets, err := b.openTargets(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (s *Session) Execute(ctx context.Context) error {
 }
 
 // openTargets returns a target for each suite, or nil for one that is replayed.
-func (b *Setup) openTargets() (targets []sampler.Target, err error) {
+func (b *Setup) openTargets(ctx context.Context) (targets []sampler.Target, err error) {
 	targets = make([]sampler.Target, len(b.Suites))
 	for i, s := range b.Suites {
 		if s.Replayed() {
@@ -102,7 +102,7 @@ func (b *Setup) openTargets() (targets []sampler.Target, err error) {
 		}
 		targets[i] = b.Options.Target
 		if targets[i] == nil {
-			targets[i], err = provider.OpenTarget(s.Suite)
+			targets[i], err = provider.OpenTargetIn(ctx, s.Suite)
 		}
 		if err != nil {
 			return nil, err

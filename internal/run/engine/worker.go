@@ -61,7 +61,7 @@ func OpenWorker(ctx context.Context, header *runlog.Header, baselines []*golden.
 	for i, s := range header.Suites {
 		b.addSuite(&SuiteRun{Suite: s, Selected: s, Baseline: baselines[i]})
 	}
-	targets, err := b.openTargets()
+	targets, err := b.openTargets(ctx)
 	if err != nil {
 		return nil, err
 	}
