@@ -1,13 +1,10 @@
-// Package sampler draws samples from a model or an agent, a bounded number at
-// a time. It knows nothing of checks or verdicts, and reaches the outside only
-// through the targets that it is given.
+// Package sampler holds what a model or an agent of your own must implement: [Target].
 //
-// A call ends in one of four ways:
+// A call ends in one of three ways:
 //
 //   - an answer: a [Reply];
-//   - the model's own failure: a Reply with ModelFailure set;
-//   - a fault of this sample: a [Sample] with Err set;
-//   - a fault of the service, which is waited out, or else stops the drawing.
+//   - a failure whatever the checks say: a Reply with ModelFailure set;
+//   - an error, which is neither a pass nor a failure. One that is [Retryable] is waited out.
 package sampler
 
 import (
@@ -112,6 +109,8 @@ type Reply struct {
 	// Logs are lines that explain the reply, such as an agent's error events.
 	// They are stored, but not checked.
 	Logs []string `json:"logs,omitempty"`
+	// FirstTextMS, unless 0, is how many milliseconds a streamed answer took to begin.
+	FirstTextMS float64 `json:"first_text_ms,omitempty"`
 	// Calls is the number of requests behind the reply, if there were several.
 	Calls int `json:"calls,omitempty"`
 	// Turns are the replies to the earlier turns of a conversation, in order. This
@@ -123,8 +122,6 @@ type Reply struct {
 	// Latency, unless 0, replaces the time that Draw took. It is for a target
 	// that does more than wait for the answer, such as polling.
 	Latency time.Duration `json:"-"`
-	// FirstText, unless 0, is how long a streamed answer took to begin.
-	FirstText time.Duration `json:"-"`
 }
 
 // A Step is one action of an agent, such as a tool call.
@@ -147,27 +144,3 @@ type Usage struct {
 
 // Total returns all the tokens used.
 func (u Usage) Total() int { return u.Input + u.CacheRead + u.CacheWrite + u.Output }
-
-// A Sample is the outcome of one request: a reply, or an error.
-type Sample struct {
-	Reply Reply
-	// Err is the fault that outlasted the retries. It wraps
-	// context.DeadlineExceeded after a timeout.
-	Err error
-	// Latency is the last attempt's, without queueing or back-off.
-	Latency time.Duration
-	// Attempts counts the calls made for this sample, the last one included.
-	Attempts int
-	// ServiceRetries is how many of the Attempts-1 retries were due to throttling
-	// or an outage. The others were due to faults that may be the sample's own.
-	ServiceRetries int
-	// Timeouts is how many attempts timed out, the last one included. An attempt
-	// that timed out is made again only if the whole service had stopped answering.
-	Timeouts int
-	// ServiceFault says that Err lay with the service, through throttling or an
-	// outage, and so tells nothing about the answer.
-	ServiceFault bool
-	// Discarded holds replies that were paid for and are no sample: that of a
-	// probe of the service, or one that it broke off. They count only as spend.
-	Discarded []Reply
-}

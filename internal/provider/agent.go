@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/call/httpcall"
 	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/sampler"
@@ -22,12 +23,6 @@ const Echo = "echo"
 // agentSeed is the seed of an agent whose suite sets none.
 const agentSeed int64 = 42
 
-// Agent and AgentSeed are read by the engine.
-const (
-	Agent     = "agent"
-	AgentSeed = agentSeed
-)
-
 type agentRequest struct {
 	Prompt      string  `json:"prompt"`
 	Temperature float64 `json:"temperature"`
@@ -35,45 +30,37 @@ type agentRequest struct {
 	Seed        int64   `json:"seed"`
 }
 
-type agentTarget struct {
-	endpoint
-	format replyFormat
-	cases  map[string]*suite.Case
-}
+type agentTarget struct{ application }
 
-func newAgentConfig() config { return &agentTarget{endpoint: newEndpoint("", http.Header{})} }
+func newAgentConfig() config {
+	return &agentTarget{application{endpoint: newEndpoint("", http.Header{})}}
+}
 
 func (t *agentTarget) fields() node.Fields {
 	return t.format.fields().With(node.Fields{"url": urlField(&t.url), "headers": headersField(t.header)})
 }
 
-func (t *agentTarget) open(o opening) (_ sampler.Target, err error) {
-	t.cases = o.cases
-	if err := t.format.check(o); err != nil {
-		return nil, err
-	}
-	if o.underTest() {
-		t.client.WatchDrops()
-	}
-	t.url, err = o.address(t.url, "AGENT_URL", "")
-	return t, err
-}
+func (t *agentTarget) open(o opening) (sampler.Target, error) { return t, t.prepare(o, "AGENT_URL") }
 
 func (t *agentTarget) Draw(ctx context.Context, r sampler.Request) (sampler.Reply, error) {
-	raw, err := t.post(ctx, agentRequest{
+	request, err := httpcall.NewRequest(ctx, http.MethodPost, t.url, t.header, agentRequest{
 		Prompt:      transcript(r),
 		Temperature: *cmp.Or(r.Temperature, new(0.0)),
 		MaxTokens:   cmp.Or(r.MaxTokens, 256),
 		Seed:        *cmp.Or(r.Seed, new(agentSeed+int64(r.Index))),
 	})
-	if err != nil || t.format.answer == wholeReply {
-		return sampler.Reply{Output: string(raw)}, err
+	if err != nil {
+		return sampler.Reply{}, err
 	}
+	return t.call(request, nil, func(raw []byte) (sampler.Reply, error) { return t.read(raw, t.cases[r.Case]) })
+}
+
+func (t *agentTarget) read(raw []byte, c *suite.Case) (sampler.Reply, error) {
 	e, err := openEnvelope(raw, t.format.answer)
 	if err != nil {
 		return sampler.Reply{}, err
 	}
-	reply, err := e.replyFor(t.cases[r.Case], t.format.context)
+	reply, err := e.replyFor(c, t.format.context)
 	// jq indents an answer that is not a string, and the shell drops final newlines.
 	var indented bytes.Buffer
 	if reply.Output == string(e.answer) && json.Indent(&indented, e.answer, "", "  ") == nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/driftstat/driftstat/internal/call/process"
 	"github.com/driftstat/driftstat/internal/check"
 	"github.com/driftstat/driftstat/internal/input/node"
+	"github.com/driftstat/driftstat/internal/lazy"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/sampler"
 )
@@ -34,6 +35,9 @@ type commandTarget struct {
 	cases         map[string]*suite.Case
 	// shims is a folder to put first on the PATH, as typed.
 	shims string
+	// used holds the placeholders in the command's words and environment, which are filled if fills is set.
+	used  placeholders
+	fills bool
 }
 
 func newCommandConfig() config {
@@ -42,12 +46,43 @@ func newCommandConfig() config {
 
 func (t *commandTarget) fields() node.Fields {
 	return t.format.fields().With(node.Fields{
-		"command": node.Texts(&t.command.Args),
-		"env":     envField(&t.command.Env),
+		"command": t.withPlaceholders(node.Texts(&t.command.Args)),
+		"env":     t.withPlaceholders(envField(&t.command.Env)),
 		"shims":   node.Text(&t.shims),
 		"input":   node.Choice(&t.input, "text", "json"),
 		"output":  node.Choice(&t.output, "text", "json"),
 	})
+}
+
+func (t *commandTarget) withPlaceholders(set node.Setter) node.Setter {
+	return func(n *node.Node) error {
+		t.used.add(n, "\x00")
+		return set(n)
+	}
+}
+
+// scriptOption matches an interpreter with the option after which it takes source code.
+var scriptOption = lazy.Regexp(`(?i)(^|[ /\\])((ba|z|da|k|fi)?sh|python[\d.]*|node|deno|ruby|perl|pwsh|powershell|cmd)` +
+	`(\.exe)? (-\S+ )*(-[a-z]*[cep]|--eval|-command|/c)$`)
+
+// checkPlaceholders settles whether the command is a template. In a suite with no
+// variables, braces that name nothing are the program's own syntax.
+func (t *commandTarget) checkPlaceholders(o opening) error {
+	t.fills = o.someCaseHasVars() && len(t.used) > 0 || t.used.has(suite.CallPlaceholders...)
+	if !t.fills {
+		t.used = nil
+	}
+	for i, word := range t.command.Args {
+		found := placeholder().FindString(word)
+		if t.fills && found != "" && (i == 0 || scriptOption().MatchString(strings.Join(t.command.Args[:i], " "))) {
+			return o.errorf("the value of %s would be run as code; "+
+				"pass it as a word of its own, after the program and its script, or under env", found)
+		}
+	}
+	if t.input != "json" && !t.used.hasVars() {
+		return cmp.Or(t.used.check(o), o.refuseCasesWithoutPrompt("the command's words"))
+	}
+	return t.used.check(o)
 }
 
 func adjustCommandTraits(t *Traits, settings map[string]any) {
@@ -59,7 +94,7 @@ func (t *commandTarget) open(o opening) (sampler.Target, error) {
 	t.model = o.model
 	t.cases = o.cases
 	c := &t.command
-	err := t.format.check(o)
+	err := cmp.Or(t.format.check(o), t.checkPlaceholders(o))
 	switch {
 	case err != nil:
 		return nil, err
@@ -148,13 +183,26 @@ func (t *commandTarget) commandFor(r sampler.Request) process.Command {
 	if t.input == "json" {
 		c.Stdin = valueText(values) + "\n"
 	}
+	if t.fills {
+		c.Args = fillWords(c.Args, values)
+		c.Env = fillWords(c.Env, values)
+	}
 	c.Env = append(slices.Clip(c.Env), "DRIFTSTAT_CASE="+r.Case, "DRIFTSTAT_SAMPLE="+strconv.Itoa(r.Index))
 	for name, value := range values {
-		if name != "prompt" && name != "messages" {
+		if name != "prompt" && name != "messages" && name != "vars" {
 			c.Env = append(c.Env, "DRIFTSTAT_"+strings.ToUpper(name)+"="+valueText(value))
 		}
 	}
 	return c
+}
+
+// fillWords needs no escaping, as no shell reads the words: each stays one word, whatever its value holds.
+func fillWords(words []string, values map[string]any) []string {
+	filled := make([]string, len(words))
+	for i, word := range words {
+		filled[i] = fillText(word, values, asItIs)
+	}
+	return filled
 }
 
 func exitFault(program string, result process.Result) error {

@@ -66,6 +66,9 @@ func userTurns(r sampler.Request) (turns []string) {
 // What the suite does not set is absent.
 func requestValues(r sampler.Request, model string) map[string]any {
 	values := map[string]any{"prompt": r.Prompt(), "messages": r.Messages, "session_id": sessionOf(r)}
+	if len(r.Vars) > 0 {
+		values["vars"] = r.Vars
+	}
 	if model != "" {
 		values["model"] = model
 	}
@@ -79,4 +82,14 @@ func requestValues(r sampler.Request, model string) map[string]any {
 		values["max_tokens"] = r.MaxTokens
 	}
 	return values
+}
+
+// uiMessages returns messages as the client of the Vercel AI SDK posts them.
+func uiMessages(messages []sampler.Message) []any {
+	list := make([]any, len(messages))
+	for i, m := range messages {
+		parts := []any{map[string]any{"type": "text", "text": m.Content}}
+		list[i] = map[string]any{"id": fmt.Sprint("message-", i), "role": m.Role, "parts": parts}
+	}
+	return list
 }

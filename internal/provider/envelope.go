@@ -98,14 +98,13 @@ func openEnvelope(raw []byte, path responsePath) (envelope, error) {
 // relayedBy returns the reader of a Responses object or an Anthropic message, if the reply is one and the path
 // leaves its list of parts whole. Taken as JSON text, that list would show checks the model's reasoning.
 func (e envelope) relayedBy(path responsePath) func([]byte) (turn, error) {
-	typeAt := func(path responsePath) string { return text.OfJSON(e.at(path)) }
 	isItem := func(kind string) bool { return kind == "message" || kind == "reasoning" || kind == "function_call" }
 	switch {
 	case (path == "" || path == "output") && bytes.HasPrefix(e.fields["output"], []byte("[")) &&
-		(typeAt("object") == "response" || isItem(typeAt("output[0].type"))):
+		(e.text("object") == "response" || isItem(e.text("output[0].type"))):
 		return readResponse
 	case (path == "" || path == "content") && bytes.HasPrefix(e.fields["content"], []byte("[")) &&
-		(typeAt("type") == "message" || typeAt("role") == "assistant"):
+		(e.text("type") == "message" || e.text("role") == "assistant"):
 		return func(raw []byte) (turn, error) { return readAnthropicMessage(raw, false) }
 	}
 	return nil
@@ -154,7 +153,7 @@ func (e envelope) replyFor(c *suite.Case, contextPath responsePath) (sampler.Rep
 func (e envelope) reply() sampler.Reply {
 	reply := billedReply(nil, e.fields["usage"], nil)
 	reply.Output = text.OfJSON(e.answer)
-	reply.Finish = text.OfJSON(e.at(finishPath))
+	reply.Finish = e.text(finishPath)
 	if e.completion != nil {
 		reply = *e.completion
 	}

@@ -1,106 +1,137 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 
+	"github.com/driftstat/driftstat/internal/call/httpcall"
 	"github.com/driftstat/driftstat/internal/input/node"
-	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/sampler"
 )
 
-// An httpTarget calls any JSON API. Its URL, header and body are templates.
+// An httpTarget calls any API that takes JSON. Its URL, header and body are templates.
 type httpTarget struct {
-	cases map[string]*suite.Case
-	endpoint
+	application
 	method, model string
 	// body is nil for the default: every value that is set.
-	body   any
-	format replyFormat
+	body any
+	used placeholders
+	// sessionPath, if set, is where a reply has the id of its conversation.
+	sessionPath responsePath
 	// promptOnly marks a request with no place for earlier messages.
 	promptOnly bool
-	// keepsHistory marks a request that names its session, so that the server knows the earlier turns.
-	keepsHistory bool
-	// used holds the names of the request's placeholders.
-	used map[string]bool
+	// sessions holds what is *issued in each conversation under way, by its request's Session.
+	sessions sync.Map
 }
 
 func newHTTPConfig() config {
-	return &httpTarget{endpoint: newEndpoint("", http.Header{}), method: http.MethodPost, used: map[string]bool{}}
+	t := &httpTarget{method: http.MethodPost}
+	t.endpoint = newEndpoint("", http.Header{})
+	return t
 }
 
 func (t *httpTarget) fields() node.Fields {
-	used := t.used
 	return t.format.fields().With(node.Fields{
 		"url": func(n *node.Node) error {
-			return errors.Join(urlField(&t.url)(n), placeholdersIn(n, used))
+			t.used.addURL(n)
+			return urlField(&t.url)(n)
 		},
-		"method":  node.Choice(&t.method, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodGet),
-		"headers": headerTemplatesField(t.header, used),
+		"method": node.Choice(&t.method, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodGet),
+		"headers": func(n *node.Node) error {
+			return errors.Join(headersField(t.header)(n), t.addHeaderPlaceholders(n))
+		},
 		"body": func(n *node.Node) error {
 			tree, err := bodyTree(n)
 			if err != nil {
 				return err
 			}
 			t.body = tree.Value()
-			return placeholdersIn(tree, used)
+			t.used.add(tree, "")
+			return nil
 		},
+		"session_path": responsePathField(&t.sessionPath),
 	})
 }
 
-func (t *httpTarget) open(o opening) (_ sampler.Target, err error) {
-	t.cases = o.cases
-	t.model = o.model
-	used := t.used
-	if err := t.format.check(o); err != nil {
-		return nil, err
+func (t *httpTarget) addHeaderPlaceholders(n *node.Node) error {
+	var inHeaders placeholders
+	inHeaders.add(n, "\r\n\x00")
+	if inHeaders.has("prompt", "messages", "ui_messages") {
+		return n.Errorf("a header cannot hold the prompt; put it in the body or the url")
 	}
-	t.url, err = o.address(t.url, "AGENT_HTTP_URL", "")
-	if err != nil {
-		return nil, err
-	}
-	setDefault(t.header, "Authorization", bearer(o.credential("", httpKey, t.url)))
-	if o.underTest() {
-		t.client.WatchDrops()
-	}
+	t.used = append(t.used, inHeaders...)
+	return nil
+}
 
-	t.promptOnly = (t.body != nil || t.method == http.MethodGet) && !used["messages"]
-	t.keepsHistory = used["session_id"]
+func (t *httpTarget) open(o opening) (sampler.Target, error) {
+	if err := cmp.Or(t.used.check(o), t.prepare(o, httpKey.addressVariable)); err != nil {
+		return nil, err
+	}
+	t.model = o.model
+	setDefault(t.header, "Authorization", bearer(o.credential("", httpKey, t.url)))
+
+	sendsAll := t.body == nil && t.method != http.MethodGet
+	t.promptOnly = !sendsAll && !t.used.has("messages", "ui_messages")
 	switch {
 	case t.method == http.MethodGet && t.body != nil:
 		return nil, o.errorf("a GET has no body; put {{prompt}} in the url, or use POST")
-	case t.promptOnly && !used["prompt"]:
+	case t.sessionPath != "" && !sendsAll && !t.used.has("session_id"):
+		return nil, o.errorf(`session_path finds an id that the request never sends back; ` +
+			`put "{{session_id}}" in its body, url or headers`)
+	case t.promptOnly && !t.used.has("prompt") && (!t.used.hasVars() || o.someCaseHasTurns()):
 		return nil, o.errorf(`the request never sends the prompt; ` +
 			`put "{{prompt}}" or "{{messages}}" in its body or url`)
-	case used["model"] && o.model == "":
-		return nil, o.errorf("the request uses {{model}}, but none is set; add model: beside the provider")
+	case !sendsAll && !t.used.hasVars():
+		return t, o.refuseCasesWithoutPrompt("the request's body or url")
 	}
 	return t, nil
 }
 
-// headerTemplatesField also notes in request whether a header names the session.
-func headerTemplatesField(into http.Header, request map[string]bool) node.Setter {
-	return func(n *node.Node) error {
-		used := map[string]bool{}
-		if err := errors.Join(headersField(into)(n), placeholdersIn(n, used)); err != nil {
-			return err
-		}
-		if used["prompt"] || used["messages"] {
-			return n.Errorf("a header cannot hold the prompt; put it in the body or the url")
-		}
-		if used["session_id"] {
-			request["session_id"] = true
-		}
-		return nil
+func (t *httpTarget) Draw(ctx context.Context, r sampler.Request) (sampler.Reply, error) {
+	issued := t.issuedIn(r.Session)
+	request, err := t.request(ctx, r, issued)
+	if err != nil {
+		return sampler.Reply{}, err
 	}
+	c := t.cases[r.Case]
+	reply, err := t.call(request, issued, func(raw []byte) (sampler.Reply, error) { return t.format.read(raw, c) })
+	if err == nil && c != nil && len(r.Messages) >= len(c.Messages)+2*(len(c.Turns)-1) {
+		t.sessions.Delete(r.Session)
+	}
+	return reply, err
 }
 
-func (t *httpTarget) Draw(ctx context.Context, r sampler.Request) (sampler.Reply, error) {
+// issuedIn returns what the server has issued in the conversation, or nil for a request that is in none.
+func (t *httpTarget) issuedIn(session string) *issued {
+	if session == "" {
+		return nil
+	}
+	names := t.used.namesFor("session_id")
+	if t.body == nil {
+		names = append(names, idName("session_id"))
+	}
+	kept, _ := t.sessions.LoadOrStore(session, newIssued(t.sessionPath, names))
+	return kept.(*issued)
+}
+
+func (t *httpTarget) request(ctx context.Context, r sampler.Request, issued *issued) (*http.Request, error) {
 	values := requestValues(r, t.model)
-	if t.promptOnly && t.keepsHistory && r.Session != "" {
+	if issued != nil && issued.id != nil {
+		values["session_id"] = issued.id
+	} else if t.sessionPath != "" {
+		// Such a server may refuse an id that it did not issue.
+		delete(values, "session_id")
+	}
+	if t.used.has("ui_messages") {
+		values["ui_messages"] = uiMessages(r.Messages)
+	}
+	if t.promptOnly && r.Session != "" && (t.used.has("session_id") || issued.hasSessionCookie()) {
+		// The server knows the earlier turns.
 		values["prompt"] = paragraphs(userTurns(r)...)
 	} else if t.promptOnly {
 		values["prompt"] = transcript(r)
@@ -113,13 +144,13 @@ func (t *httpTarget) Draw(ctx context.Context, r sampler.Request) (sampler.Reply
 	}
 	header := http.Header{}
 	for name := range t.header {
-		header.Set(name, fillText(t.header.Get(name), values, strings.TrimSpace))
+		setDefault(header, name, fillText(t.header.Get(name), values, strings.TrimSpace))
 	}
-	raw, err := t.client.JSON(ctx, t.method, fillText(t.url, values, escapeInURL), header, body)
-	if err != nil || t.format.answer == wholeReply {
-		return sampler.Reply{Output: string(raw)}, err
+	request, err := httpcall.NewRequest(ctx, t.method, fillText(t.url, values, escapeInURL), header, body)
+	if err == nil {
+		issued.addCookies(request)
 	}
-	return t.format.read(raw, t.cases[r.Case])
+	return request, err
 }
 
 // escapeInURL suits both a path and a query.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/lazy"
+	"github.com/driftstat/driftstat/internal/text"
 )
 
 // A responsePath says where a part of a JSON reply is. It is a jq expression, or
@@ -57,7 +58,11 @@ func (p responsePath) inJQ() string {
 }
 
 // A query gives a path's values, and where in the reply they are.
-type query struct{ values, places *gojq.Code }
+type query struct {
+	values, places *gojq.Code
+	// firstKey is that of a plain path, and otherwise empty.
+	firstKey string
+}
 
 // queries holds the query of each responsePath that has been used.
 var queries sync.Map
@@ -67,10 +72,14 @@ func (p responsePath) query() query {
 		return q.(query)
 	}
 	// A typed path was checked as it was read.
-	values, _ := compiled(p.inJQ())
-	places, _ := compiled("path(" + p.inJQ() + "\n)")
-	queries.Store(p, query{values, places})
-	return query{values, places}
+	var q query
+	q.values, _ = compiled(p.inJQ())
+	q.places, _ = compiled("path(" + p.inJQ() + "\n)")
+	if plainPath().MatchString(string(p)) {
+		q.firstKey = plainStep().FindString(string(p))
+	}
+	queries.Store(p, q)
+	return q
 }
 
 // compiled gives gojq no loader, so an expression cannot read the environment or a file.
@@ -122,6 +131,10 @@ func newDocument(raw []byte) document {
 // at returns the value at the path, or nil if it is absent or null. Several values make a list.
 func (d document) at(p responsePath) json.RawMessage {
 	q := p.query()
+	// A stream asks each of its many events for several keys, most of which it lacks.
+	if fields, ok := d.value.(map[string]any); ok && q.firstKey != "" && fields[q.firstKey] == nil {
+		return nil
+	}
 	values := results(q.values, d.value)
 	var found any = values
 	if len(values) == 0 {
@@ -160,3 +173,6 @@ func writtenAt(raw json.RawMessage, steps []any) json.RawMessage {
 	}
 	return raw
 }
+
+// text returns a string at the path as it is, any other value as JSON, and "" for none.
+func (d document) text(p responsePath) string { return text.OfJSON(d.at(p)) }

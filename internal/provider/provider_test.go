@@ -348,7 +348,7 @@ func TestABadConfigIsRefusedAtOpen(t *testing.T) {
 
 func TestConfigKeysAreThoseAccepted(t *testing.T) {
 	keys := ConfigKeys()
-	sameJSON(t, keys["http"], `["body", "context_path", "headers", "method", "response_path", "url"]`)
+	sameJSON(t, keys["http"], `["body", "context_path", "headers", "method", "response_path", "session_path", "url"]`)
 	for _, name := range Names() {
 		s, err := load(t, t.TempDir(), "provider: "+name+"\nconfig: {zzzzzzzzzzzz: 1}")
 		if err != nil {

@@ -2,37 +2,19 @@ package provider
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/lazy"
 )
 
-const placeholderSyntax = `\{\{\s*([\w.-]+)\s*\}\}`
+const placeholderSyntax = `\{\{\s*([\pL\pN_][\pL\pN_.-]*)\s*\}\}`
 
 var (
-	placeholder      = lazy.Regexp(placeholderSyntax)
-	placeholderNames = []string{"max_tokens", "messages", "model", "prompt", "seed", "session_id", "temperature"}
+	placeholder = lazy.Regexp(placeholderSyntax)
 	// Strings come first, so that a placeholder inside one is passed over.
 	stringOrPlaceholder = lazy.Regexp(`"(?:[^"\\]|\\.)*"|` + placeholderSyntax)
 )
-
-// placeholdersIn adds the names that a tree uses to used, and refuses unknown ones.
-func placeholdersIn(n *node.Node, used map[string]bool) error {
-	for _, match := range placeholder().FindAllStringSubmatch(n.Text, -1) {
-		used[match[1]] = true
-		if !slices.Contains(placeholderNames, match[1]) {
-			return n.Errorf("a request has no {{%s}}; %s", match[1], node.Suggest(match[1], placeholderNames))
-		}
-	}
-	for _, item := range n.Items {
-		if err := placeholdersIn(item, used); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // bodyTree returns a body template as a tree, parsing one typed as JSON text.
 // Values are put into the tree, never into the text, so they cannot break it.
@@ -57,10 +39,9 @@ func fillBody(template any, values map[string]any) (filled any, set bool) {
 	switch t := template.(type) {
 	case string:
 		if match := placeholder().FindStringSubmatch(t); match != nil && match[0] == t {
-			filled, set = values[match[1]]
-			return filled, set
+			return lookUp(values, match[1])
 		}
-		return fillText(t, values, func(s string) string { return s }), true
+		return fillText(t, values, asItIs), true
 	case []any:
 		list := make([]any, len(t))
 		for i, item := range t {
@@ -82,9 +63,12 @@ func fillBody(template any, values map[string]any) (filled any, set bool) {
 // fillText fills placeholders in one pass, so a value is never read as a template.
 func fillText(template string, values map[string]any, escape func(string) string) string {
 	return placeholder().ReplaceAllStringFunc(template, func(match string) string {
-		return escape(valueText(values[strings.Trim(match, "{} \t\r\n\f")]))
+		value, _ := lookUp(values, strings.Trim(match, "{} \t\r\n\f"))
+		return escape(valueText(value))
 	})
 }
+
+func asItIs(s string) string { return s }
 
 // valueText returns a string as it is, "" for nil, and any other value as JSON.
 func valueText(value any) string {

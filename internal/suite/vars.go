@@ -53,13 +53,28 @@ func (v *Vars) UnmarshalJSON(data []byte) error {
 // codeKeys name the user's own code, as a provider, a check or a score.
 var codeKeys = []string{"python", "node", "command"}
 
+// CallPlaceholders are the names in a target's config that each call fills itself. Any other is a variable.
+var CallPlaceholders = []string{
+	"max_tokens", "messages", "model", "prompt", "seed", "session_id", "temperature", "ui_messages",
+}
+
+// namesVariable reports whether a text in a target's config has a placeholder for a variable.
+func namesVariable(setting string) bool {
+	for _, rest := range strings.Split(setting, "{{")[1:] {
+		if name, _, closed := strings.Cut(rest, "}}"); closed && !slices.Contains(CallPlaceholders, strings.TrimSpace(name)) {
+			return true
+		}
+	}
+	return false
+}
+
 // noteWhatTakesVars finds whether code is given the variables. Each column of a file is then one, used or not.
 func (l *loader) noteWhatTakesVars() {
 	target := l.suite.Target
 	l.targetTakesVars = target.Provider == "python" || target.Provider == "node" ||
 		anyNode(target.Config.tree, func(n *node.Node) bool {
 			readsJSON := target.Provider == "command" && n.Key == "input" && n.Text == "json"
-			return readsJSON || strings.Contains(n.Text, "{{") && strings.Contains(n.Text, "vars")
+			return readsJSON || namesVariable(n.Text)
 		})
 	isCode := func(n *node.Node) bool { return slices.Contains(codeKeys, strings.TrimPrefix(n.Key, "not_")) }
 	l.checksTakeVars = anyNode(l.defaults, isCode) || anyNode(l.tasks, isCode)

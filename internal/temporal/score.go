@@ -71,11 +71,7 @@ func countProbes(record *runlog.Record, tried attempts) {
 // scoringCost returns what the judge and the embedder have taken for the records, where it is known.
 func scoringCost(records ...*runlog.Record) (usd float64) {
 	for _, record := range records {
-		for _, spent := range []*runlog.Spent{record.Judge, record.Embedder} {
-			if spent != nil && spent.CostUSD != nil {
-				usd += *spent.CostUSD
-			}
-		}
+		usd += record.ScoringCost()
 	}
 	return usd
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/driftstat/driftstat/golden"
 	"github.com/driftstat/driftstat/internal/agent/trajectory"
 	"github.com/driftstat/driftstat/internal/check"
+	"github.com/driftstat/driftstat/internal/provider"
 	"github.com/driftstat/driftstat/internal/run/approval"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/plan"
@@ -79,12 +80,7 @@ func acts(s *suite.Suite, c *suite.Case) bool {
 	if len(c.Tools) > 0 || c.Script != nil || slices.ContainsFunc(c.Checks(), check.Spec.NeedsTrajectory) {
 		return true
 	}
-	return s.Target.Provider == "bedrock" || s.Target.Provider == "command" && !printsText(s)
-}
-
-// printsText reports whether the target is a command whose replies can have no status.
-func printsText(s *suite.Suite) bool {
-	return s.Target.Provider == "command" && s.Target.Config.Behaviour()["output"] != "json"
+	return provider.TraitsOf(s.Target).HasTrajectories
 }
 
 // ChecksStatus reports whether the case says which status it wants. If it
@@ -131,7 +127,7 @@ func resolveCalibration(_ context.Context, b *engine.Setup, s *engine.SuiteRun) 
 		if len(score.ContradictionTexts(c)) > 0 {
 			c.ContradictionThreshold = anyContradiction
 		}
-		if !ChecksStatus(c) && !printsText(s.Suite) {
+		if !ChecksStatus(c) && !provider.TraitsOf(s.Suite.Target).TextOnly {
 			c.Assert = append(c.Assert, check.Spec{Kind: "status", Not: true, Texts: []string{trajectory.Timeout}})
 		}
 		c.Goldens = nil

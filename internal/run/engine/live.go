@@ -6,9 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/driftstat/driftstat/internal/call/fault"
+	"github.com/driftstat/driftstat/internal/run/health"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
+	"github.com/driftstat/driftstat/internal/run/sampling"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/sampler"
 )
@@ -54,11 +55,8 @@ func (s liveSource) feed(ctx context.Context, p *pipeline) error {
 		slow: make(chan *runlog.Record, batchSize), starved: make(chan struct{}, 1),
 	}
 	d.changed.L = &d.mu
-	d.spending = &budget{Ledger: Ledger{MaxCalls: p.options.MaxCalls, MaxCost: p.options.MaxCost}}
-	limits.Admit = d.spending.admit
-	limits.MaxPause = fault.Patience
-	limits.Spare = d.spare
-	limits.Paused = d.reportPause
+	d.spending = &budget{rule: health.Budget{MaxCalls: p.options.MaxCalls, MaxCost: p.options.MaxCost}}
+	options := sampling.Options{Limits: limits, Admit: d.spending.admit, Spare: d.spare, Paused: d.reportPause}
 	for i, drawn := range p.run.Suites {
 		d.targets = append(d.targets, d.spending.meter(drawn.Suite, s.targets[i]))
 	}
@@ -73,23 +71,23 @@ func (s liveSource) feed(ctx context.Context, p *pipeline) error {
 	var scoring sync.WaitGroup
 	var scoreErr error
 	scoring.Go(func() { scoreErr = d.scoreBatches(ctx, stop) })
-	err := sampler.Draw(drawCtx, limits, d.next)
+	err := sampling.Draw(drawCtx, options, d.next)
 	close(d.slow)
 	scoring.Wait()
 	return cmp.Or(context.Cause(ctx), scoreErr, err)
 }
 
 // next blocks until a sample is wanted, or none will be.
-func (d *drawing) next(ctx context.Context) (sampler.Job, bool) {
+func (d *drawing) next(ctx context.Context) (sampling.Job, bool) {
 	return d.await(ctx, d.spending.roomFor)
 }
 
 // spare is next for when every pending sample has failed, and so is no drain on the budget.
-func (d *drawing) spare(ctx context.Context) (sampler.Job, bool) {
+func (d *drawing) spare(ctx context.Context) (sampling.Job, bool) {
 	return d.await(ctx, func(int) bool { return true })
 }
 
-func (d *drawing) await(ctx context.Context, roomFor func(pending int) bool) (sampler.Job, bool) {
+func (d *drawing) await(ctx context.Context, roomFor func(pending int) bool) (sampling.Job, bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for ctx.Err() == nil {
@@ -104,7 +102,7 @@ func (d *drawing) await(ctx context.Context, roomFor func(pending int) bool) (sa
 		}
 		d.waitForScores(ctx)
 	}
-	return sampler.Job{}, false
+	return sampling.Job{}, false
 }
 
 // nextDraw returns a sample that is worth starting now. The caller holds mu.
@@ -131,15 +129,15 @@ func (d *drawing) report(stage string) {
 	d.options.Report(stage, int64(d.done), int64(d.done+d.run.scheduler.Remaining()))
 }
 
-func (d *drawing) job(draw plan.Draw) sampler.Job {
+func (d *drawing) job(draw plan.Draw) sampling.Job {
 	c := d.run.scheduled[draw.Case]
-	return sampler.Job{
+	return sampling.Job{
 		Target:  d.targets[c.suite.index],
 		Request: c.Case.Request(draw.Index),
 		Timeout: c.Case.Timeout(),
 		Service: c.suite.index,
 		Control: d.controls[c.suite.index],
-		Done:    func(s sampler.Sample) error { return d.arrive(runlog.NewRecord(c.key(draw.Index), s)) },
+		Done:    func(s sampling.Sample) error { return d.arrive(runlog.NewRecord(c.key(draw.Index), s)) },
 	}
 }
 

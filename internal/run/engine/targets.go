@@ -79,10 +79,11 @@ func (b *Setup) chooseTarget(s *suite.Suite, model string) (err error) {
 	if err != nil && b.Given.Replay == "" {
 		return err
 	}
+	traits := provider.TraitsOf(s.Target)
 	for _, c := range s.Cases {
 		// The log must show the seed, or a history would take each run for new evidence.
-		if s.Target.Provider == provider.Agent && c.Seed == nil {
-			c.Seed = new(provider.AgentSeed)
+		if traits.Seed != 0 && c.Seed == nil {
+			c.Seed = new(traits.Seed)
 		}
 	}
 	return nil

@@ -17,7 +17,24 @@ import (
 )
 
 // Folder is where logs go, below the working folder, unless told otherwise.
-var Folder = filepath.Join(".driftstat", "runs")
+var Folder = filepath.Join(ownFolder, "runs")
+
+const ownFolder = ".driftstat"
+
+// hideFromGit makes driftstat's own folder ignore itself, if the log is in it. A log holds every
+// prompt and output, which "git add -A" must not publish. A .gitignore that is there is left as it is.
+func hideFromGit(log string) {
+	for dir := filepath.Dir(log); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if filepath.Base(dir) != ownFolder {
+			continue
+		}
+		if file, err := os.OpenFile(filepath.Join(dir, ".gitignore"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
+			_, _ = file.WriteString("# Run logs hold every prompt and output.\n*\n")
+			_ = file.Close()
+		}
+		return
+	}
+}
 
 // NewPath names a new log in [Folder].
 func NewPath(h *Header) string {

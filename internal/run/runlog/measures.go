@@ -42,6 +42,9 @@ func (r *Record) yieldMeasures(yield func(string, float64) bool) {
 		return
 	}
 	give(measure.Length, float64(utf8.RuneCountInString(r.Output)))
+	if r.FirstTextMS > 0 {
+		give(measure.FirstText, r.FirstTextMS)
+	}
 	if r.CostUSD != nil {
 		give(measure.Cost, *r.CostUSD)
 	}

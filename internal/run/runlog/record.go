@@ -13,6 +13,7 @@ import (
 	"github.com/driftstat/driftstat/internal/call/fault"
 	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/run/plan"
+	"github.com/driftstat/driftstat/internal/run/sampling"
 	"github.com/driftstat/driftstat/internal/warn"
 	"github.com/driftstat/driftstat/sampler"
 )
@@ -121,6 +122,16 @@ func (r *Record) Unscored() bool {
 	return r.Reply != nil && r.Pass == nil && !r.LeftOut && r.ScoreError == ""
 }
 
+// ScoringCost returns what the judge and the embedder took, as far as that is known.
+func (s *Score) ScoringCost() (cost float64) {
+	for _, spent := range []*Spent{s.Judge, s.Embedder} {
+		if spent != nil && spent.CostUSD != nil {
+			cost += *spent.CostUSD
+		}
+	}
+	return cost
+}
+
 // Outcome returns what a scored record came to.
 func (r *Record) Outcome() plan.Outcome {
 	switch {
@@ -137,7 +148,7 @@ func (r *Record) Outcome() plan.Outcome {
 }
 
 // NewRecord returns the record of a live sample.
-func NewRecord(key Key, s sampler.Sample) *Record {
+func NewRecord(key Key, s sampling.Sample) *Record {
 	r := &Record{
 		Key: key, LatencyMS: new(float64(s.Latency.Microseconds()) / 1000),
 		Retries: s.Attempts - 1, ServiceRetries: s.ServiceRetries, Timeouts: s.Timeouts, Discarded: s.Discarded,

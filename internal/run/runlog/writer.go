@@ -41,6 +41,7 @@ func Create(path string, header *Header) (*Writer, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, fmt.Errorf("cannot start the run log: %w; choose another place with --out", err)
 	}
+	hideFromGit(path)
 	w, size, err := open(path, os.O_CREATE)
 	if err != nil {
 		return nil, err

@@ -17,9 +17,6 @@ import (
 	"github.com/driftstat/driftstat/sampler"
 )
 
-// A Sample is the outcome of one request.
-type Sample = sampler.Sample
-
 // A Job is one sample to draw.
 type Job struct {
 	Target  sampler.Target

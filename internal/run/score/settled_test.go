@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/driftstat/driftstat/internal/run/runlog"
+	"github.com/driftstat/driftstat/internal/run/sampling"
 	"github.com/driftstat/driftstat/internal/warn"
 	"github.com/driftstat/driftstat/sampler"
 )
@@ -58,7 +59,7 @@ func TestAVerdictIsKeptWhileItsRubricAndJudgeAreTheSame(t *testing.T) {
 func TestAMaskedSampleKeepsItsVerdict(t *testing.T) {
 	const keys = "require: [{contains_none: [swordfish]}], assert: [{contains: sword}]"
 	const leaked = `fail !contains_none "swordfish" (redacted)`
-	live := runlog.NewRecord(runlog.Key{Case: "c"}, sampler.Sample{Attempts: 1, Reply: sampler.Reply{
+	live := runlog.NewRecord(runlog.Key{Case: "c"}, sampling.Sample{Attempts: 1, Reply: sampler.Reply{
 		Output: "It is [redacted].", Unmasked: &sampler.Reply{Output: "It is swordfish."},
 	}})
 	expect(t, scorerFor(t, "", keys, Config{}), live, leaked)

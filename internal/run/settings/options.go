@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/driftstat/driftstat/embed"
+	"github.com/driftstat/driftstat/internal/run/health"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/sampler"
 )
@@ -101,8 +102,8 @@ func (o Options) Settings() Settings {
 }
 
 // Limits returns the bounds on the load that a local run puts on a service.
-func (o Options) Limits() sampler.Limits {
-	return sampler.Limits{
+func (o Options) Limits() health.Limits {
+	return health.Limits{
 		Concurrency:       cmp.Or(o.Concurrency, defaultConcurrency),
 		RequestsPerMinute: o.RequestsPerMinute,
 		TokensPerMinute:   o.TokensPerMinute,
