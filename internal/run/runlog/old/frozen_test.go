@@ -104,6 +104,8 @@ func readTable(t *testing.T, folder string) []entry {
 		words := strings.Fields(line)
 		switch {
 		case len(words) == 0 || words[0] == "#":
+		case words[0] == "against:":
+			// The comparison of eval --against is no longer shown, but it still decides the run's verdict.
 		case words[0] == "$":
 			entries = append(entries, entry{args: words[1:]})
 		default:
@@ -128,7 +130,6 @@ func (c counts) String() string {
 type outcome struct {
 	Verdict string
 	Chosen  string
-	Against *outcome
 	Cases   []struct {
 		Name, Verdict string
 		counts
@@ -163,11 +164,6 @@ func (o outcome) lines() []string {
 			line += fmt.Sprintf(" threshold %.3f", c.Bound.Threshold)
 		}
 		lines = append(lines, line)
-	}
-	if o.Against != nil {
-		for _, line := range o.Against.lines() {
-			lines = append(lines, "against: "+line)
-		}
 	}
 	return lines
 }
