@@ -155,9 +155,9 @@ func TestContradictionThreshold(t *testing.T) {
 	}{
 		{"harmless outputs", []float64{0.3}, 0.5},
 		{"a doubtful one", []float64{0.55, 0.7}, 0.701},
-		{"a rare contradiction", []float64{0.97}, 0.9},
-		{"frequent high scores", []float64{0.91, 0.92, 0.93, 0.95}, 0.951},
-		{"frequent contradictions", []float64{1, 1, 1, 1}, 0.99},
+		{"a rare contradiction", []float64{0.97}, 0.5},
+		{"frequent contradictions", []float64{0.91, 0.92, 0.95, 1}, 0.5},
+		{"nearly one", []float64{0.8999}, 0.9},
 	} {
 		outputs := make([]golden.Scored, 60)
 		for i, score := range c.high {
@@ -173,5 +173,9 @@ func TestContradictionThreshold(t *testing.T) {
 		if !got.Made([]string{"golden"}) || got.Made([]string{"edited"}) {
 			t.Error("the text was not recognised")
 		}
+	}
+	paragraph := []string{strings.Repeat("A sentence. ", 20)}
+	if got := golden.NewContradiction(paragraph, make([]golden.Scored, 60), 0.05).Threshold; got != 0.9 {
+		t.Errorf("equal outputs hold a paragraph to %v", got)
 	}
 }

@@ -98,7 +98,7 @@ type Bound struct {
 	Threshold  float64 `json:"threshold"`
 	Epsilon    float64 `json:"epsilon"`
 	Confidence float64 `json:"confidence"`
-	// Rank is the threshold's place among the similarities, from 1. It is 0
+	// Rank is the bound's place among the similarities, from 1. It is 0
 	// where they were too few for 95% confidence: the threshold is then their
 	// minimum, or the task's if that is lower.
 	Rank int `json:"rank"`
@@ -118,6 +118,12 @@ type Case struct {
 	// if calibration found that it cannot. Read it through [Case.WhyBlunt].
 	Blunt string `json:"blunt,omitempty"`
 	Bound
+	// Ceiling, unless it is 0, is the highest that the threshold may be, so that it leaves room for rewording.
+	Ceiling float64 `json:"ceiling,omitempty"`
+	// Outliers counts the good samples that were too unlike the rest to have a say in the threshold.
+	Outliers int `json:"outliers,omitempty"`
+	// Parts is nil unless the case has a JSON golden, or a golden on an earlier turn.
+	Parts *Parts `json:"parts,omitempty"`
 	// Fingerprints identifies the sample behind each similarity.
 	Fingerprints []string `json:"fingerprints"`
 }

@@ -76,7 +76,7 @@ func Calibrate(
 
 // useEmbedder forgets what another embedder measured.
 func (b *Baseline) useEmbedder(identity embed.Identity) {
-	if identity.Fingerprint != b.Embedder.Fingerprint {
+	if b.Embedder.Fingerprint != "" && identity.Fingerprint != b.Embedder.Fingerprint {
 		for _, name := range slices.Collect(maps.Keys(b.Cases)) {
 			b.forgetSimilarities(name)
 		}
@@ -113,6 +113,7 @@ func (b *Baseline) deriveThreshold(c *Case) {
 	if c.Rank == 0 {
 		c.Threshold = min(c.Threshold, b.Tasks[c.Task].Threshold)
 	}
+	c.Threshold = c.underCeiling(c.Threshold)
 }
 
 func (b *Bound) derive() {

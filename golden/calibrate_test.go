@@ -171,7 +171,7 @@ func TestRamblingOutputsGiveBluntThresholds(t *testing.T) {
 		}
 	}
 	old := b.Cases["late-parcel"]
-	old.Blunt = ""
+	old.Blunt, old.Threshold = "", 0.04
 	if old.WhyBlunt() == "" {
 		t.Errorf("an unmarked threshold of %v is trusted", old.Threshold)
 	}

@@ -8,15 +8,13 @@ import (
 	"github.com/driftstat/driftstat/stats"
 )
 
-// A contradiction threshold lies between the floor and the ceiling.
+// A contradiction threshold lies between these.
 const (
 	// contradictionFloor keeps a run of near-identical good samples from ruling out rewordings.
 	contradictionFloor = 0.5
 	// plainContradiction is the score from which an output is probably wrong,
 	// even one that passed its other checks.
 	plainContradiction = 0.9
-	// contradictionCeiling keeps a model that contradicts its golden from switching the check off.
-	contradictionCeiling = 0.99
 )
 
 // A Contradiction is the calibration of a case's contradiction check. An
@@ -30,28 +28,52 @@ type Contradiction struct {
 	// reached 0.5, by fingerprint; lower ones have no bearing on the threshold.
 	Samples int                `json:"samples"`
 	High    map[string]float64 `json:"high,omitempty"`
+	// Untried says that the texts are long, and the samples too alike to show how a rewording scores.
+	Untried bool `json:"untried,omitempty"`
+	// Off says that most samples contradict a golden that was adopted from among them. It then states
+	// no fact, as one story among many does not, and implies no check.
+	Off bool `json:"off,omitempty"`
 }
 
-// NewContradiction calibrates the check from the scores of a case's good
-// outputs against the texts. The threshold lies just above their upper
-// tolerance bound for epsilon, and is at least 0.5. It passes 0.9 only if more
-// than epsilon of the outputs score so high, and never passes 0.99.
+// NewContradiction calibrates the check from the scores of a case's good outputs against the texts.
+// The threshold lies just above their upper tolerance bound for epsilon, from 0.5 to 0.9. Outputs
+// that score more fail whatever it is, so they have no say in it.
 func NewContradiction(texts []string, outputs []Scored, epsilon float64) *Contradiction {
-	c := &Contradiction{TextHashes: hashGoldens(texts), Epsilon: epsilon, Samples: len(outputs)}
-	c.High = map[string]float64{}
+	c := &Contradiction{TextHashes: hashGoldens(texts), Epsilon: epsilon, High: map[string]float64{}}
+	wordings := map[string]bool{}
 	for _, o := range outputs {
+		if o.Score >= plainContradiction {
+			continue
+		}
+		c.Samples++
+		wordings[o.Text] = true
 		if o.Score >= contradictionFloor {
 			c.High[o.fingerprint()] = math.Round(o.Score*1e6) / 1e6
 		}
 	}
+	// Each sentence is a chance of a false alarm: at 0.5, one good paragraph in six has one.
+	const paragraphBytes, enoughWordings = 200, 10
+	isLong := func(text string) bool { return len(text) > paragraphBytes }
+	c.Untried = slices.ContainsFunc(texts, isLong) && len(wordings) < enoughWordings
 	c.Threshold = c.derive(c.High)
 	return c
+}
+
+// Contradicted reports whether most of the outputs plainly contradict what they were scored against.
+func Contradicted(outputs []Scored) bool {
+	plain := 0
+	for _, o := range outputs {
+		if o.Score >= plainContradiction {
+			plain++
+		}
+	}
+	return 2*plain > len(outputs)
 }
 
 // WithContradictionSlack raises a threshold that lies just above an observed score. Another
 // arithmetic moves a probability p by a few hundredths of p(1-p).
 func WithContradictionSlack(threshold float64) float64 {
-	if threshold == contradictionFloor || threshold == plainContradiction || threshold == contradictionCeiling {
+	if threshold == contradictionFloor || threshold >= plainContradiction {
 		return threshold
 	}
 	return threshold + 0.04*threshold*(1-threshold)
@@ -74,6 +96,9 @@ func (c *Contradiction) ThresholdFor(o Output) float64 {
 }
 
 func (c *Contradiction) derive(high map[string]float64) float64 {
+	if c.Untried {
+		return plainContradiction
+	}
 	scores := slices.Sorted(maps.Values(high))
 	rank := max(1, stats.ToleranceRank(c.Samples, c.Epsilon, confidence))
 	if rank > len(scores) {
@@ -81,11 +106,7 @@ func (c *Contradiction) derive(high map[string]float64) float64 {
 	}
 	// A step of 0.001 is far more than processors differ by.
 	threshold := math.Ceil(1000*scores[len(scores)-rank]+1) / 1000
-	below, _ := slices.BinarySearch(scores, plainContradiction)
-	if float64(len(scores)-below) <= c.Epsilon*float64(c.Samples) {
-		return min(threshold, plainContradiction)
-	}
-	return min(threshold, contradictionCeiling)
+	return min(threshold, plainContradiction)
 }
 
 func (c *Contradiction) consistent() bool {

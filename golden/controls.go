@@ -4,12 +4,17 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/driftstat/driftstat/embed"
 	"github.com/driftstat/driftstat/stats"
 )
 
 // maxNegatives bounds the outputs tried against one case, which would
 // otherwise grow with the square of the suite.
 const maxNegatives = 2000
+
+// foreignTexts completes "it accepts most".
+const foreignTexts = "texts in the golden's language, which the embedder was not made for " +
+	"(set embedder: {model: " + embed.MultilingualModel + "})"
 
 // Controls say how well a case's threshold tells its own outputs from those
 // of other cases. AUC and FalseAccepts are NaN if there were none to try.
@@ -29,6 +34,8 @@ type Review struct {
 	// Lowest are a few distinct good outputs with their similarities,
 	// ascending from the one that set the case's own bound.
 	Lowest []Scored
+	// Outliers are the good outputs that were too unlike the rest to set the threshold, ascending.
+	Outliers []Scored
 	// NonAnswer is the stock non-answer most similar to the golden, or nil if none was tried.
 	NonAnswer *Scored
 	// Refusal means that a golden declines to answer. The threshold is then
@@ -100,9 +107,6 @@ func (r *Review) WhyLoose(threshold float64) string {
 
 // tryThresholds tries each case's threshold on wrong outputs, and marks those that are blunt.
 func tryThresholds(cases []measurement, junk *nonAnswers) []Controls {
-	for _, m := range cases {
-		m.review.Refusal = junk.isRefusal(m)
-	}
 	all := make([]Controls, len(cases))
 	for i, m := range cases {
 		var negatives, unrelated []float64
@@ -114,7 +118,14 @@ func tryThresholds(cases []measurement, junk *nonAnswers) []Controls {
 			}
 			m.review.addNonAnswers("non-answers", junk.score(stockFillers, junk.fillers, m))
 			m.review.addTrial("outputs of unrelated cases", unrelated)
+			if m.foreign {
+				m.review.addTrial(foreignTexts, []float64{foreignLevel})
+			}
 			m.Blunt = m.review.WhyBlunt(m.Threshold)
+			// The outputs of an open question may be far from an adopted golden, but not from a written one.
+			if m.Blunt == "" && m.Adopted == "" && !m.review.Refusal && m.Threshold < junk.level(FarMiss) {
+				m.Blunt = "it accepts outputs that are far from the golden"
+			}
 		}
 		accepted := 0.0
 		for _, similarity := range negatives {

@@ -143,7 +143,7 @@ func decode(data []byte) (*Baseline, error) {
 		if err := b.addEntry(name, &e); err != nil {
 			return nil, err
 		}
-		if e.Similarity != nil {
+		if e.Similarity != nil && e.Similarity.Embedder.Fingerprint != "" {
 			embedders[name] = e.Similarity.Embedder
 		}
 		b.leader = cmp.Or(b.leader, name)

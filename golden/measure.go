@@ -3,6 +3,7 @@ package golden
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/driftstat/driftstat/embed"
@@ -26,12 +27,15 @@ type measurement struct {
 	// scored are the outputs by ascending similarity.
 	scored []Scored
 	review *Review
+	// foreign says that a golden is in a language that the embedder was not made for.
+	foreign bool
 }
 
 // start gives the case a fresh entry, and sets aside a sample that is the golden.
 func (b *Baseline) start(in Input) measurement {
 	c := &Case{Task: in.Task, Bound: Bound{Epsilon: in.Epsilon, Similarities: []float64{}}, Fingerprints: []string{}}
 	m := measurement{Case: c, goldens: in.Goldens, review: &Review{}}
+	c.Parts = b.PartsOf(in.Name)
 	if old := b.Cases[in.Name]; len(in.Goldens) == 0 && old != nil && old.Adopted != "" {
 		c.Adopted = old.Adopted
 		c.AdoptedFrom = old.AdoptedFrom
@@ -76,17 +80,29 @@ func measureBatch(ctx context.Context, embedder embed.Embedder, cases []measurem
 			outputs = m.adopt(outputs, junk.alike)
 		}
 		m.GoldenHashes = hashGoldens(m.goldens)
-		m.record(outputs)
+		m.foreign = m.hasForeignGolden(embedder)
+		m.review.Refusal = junk.isRefusal(*m)
+		m.record(outputs, junk)
 		m.controlVectors = slices.Clone(outputs[:min(keep, len(outputs))])
 	}
 	return nil
 }
 
-func (m *measurement) record(vectors [][]float32) {
+func (m *measurement) record(vectors [][]float32, junk *nonAnswers) {
 	for i, v := range vectors {
 		m.scored = append(m.scored, Scored{m.outputs[i], Similarity(v, m.goldenVectors)})
 	}
 	slices.SortStableFunc(m.scored, byScore)
+	enough := len(m.scored) >= SamplesNeeded(m.Epsilon)
+	m.setOutliersAside(junk)
+	m.Outliers = len(m.review.Outliers)
+	// A few samples short, the threshold would be the task's, which may be far too loose for the case.
+	for enough && SamplesNeeded(m.Epsilon) > len(m.scored) {
+		m.Epsilon = math.Floor(1000*m.Epsilon+1.5) / 1000
+	}
+	if len(m.scored) > 0 {
+		m.Ceiling = m.ceiling(junk)
+	}
 	for _, s := range m.scored {
 		m.Similarities = append(m.Similarities, s.Score)
 		m.Fingerprints = append(m.Fingerprints, s.fingerprint())

@@ -52,7 +52,13 @@ type nonAnswers struct {
 	refusals, fillers [][]float32
 	// alike is the similarity from which two texts say much the same, under this embedder.
 	alike float64
+	// base is the similarity of unrelated texts.
+	base float64
 }
+
+// distance and level convert from the default embedder's scale to this one's.
+func (n *nonAnswers) distance(d float64) float64 { return d * (1 - n.base) }
+func (n *nonAnswers) level(x float64) float64    { return n.base + n.distance(x) }
 
 // embedNonAnswers does without them if the embedder refuses them or cannot
 // tell them apart, as one made for other texts may. An embedder that is
@@ -75,6 +81,7 @@ func embedNonAnswers(ctx context.Context, embedder embed.Embedder) *nonAnswers {
 		refusals: vectors[:len(stockRefusals)],
 		fillers:  vectors[len(stockRefusals):],
 		alike:    base + alikeShare*(1-base),
+		base:     base,
 	}
 }
 

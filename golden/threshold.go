@@ -32,6 +32,10 @@ func BuiltIn(task string) float64 {
 	return 0.85
 }
 
+// FarMiss is the similarity below which an output fails even a guessed threshold. Refusals
+// and answers to other questions lie below it, and no good answer in the test data does.
+const FarMiss = 0.4
+
 // unrelated is about the similarity of two texts that have nothing in common,
 // under the embedders that set them furthest apart.
 const unrelated = 0.05
@@ -71,7 +75,14 @@ func (b *Baseline) ThresholdFor(name string, o Output) (threshold float64, ok bo
 	if c.Rank == 0 {
 		threshold = min(threshold, b.Tasks[c.Task].without(c.Similarities[i]))
 	}
-	return threshold, !math.IsInf(threshold, 1)
+	return c.underCeiling(threshold), !math.IsInf(threshold, 1)
+}
+
+func (c *Case) underCeiling(threshold float64) float64 {
+	if c.Ceiling == 0 {
+		return threshold
+	}
+	return min(threshold, c.Ceiling)
 }
 
 // without returns the similarity at the bound's rank once one is taken away,

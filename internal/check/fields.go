@@ -127,7 +127,7 @@ func replacedNumber(wanted, got string) (was, now string) {
 	if len(lost) == 0 || len(gained) == 0 {
 		return "", ""
 	}
-	return text.Clip(lost[0], 40), text.Clip(gained[0], 40)
+	return text.Clip(lost[0].Written, 40), text.Clip(gained[0].Written, 40)
 }
 
 // GoldenValue returns the JSON in a golden that a golden_fields check compares with.

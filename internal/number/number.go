@@ -34,6 +34,8 @@ type number struct {
 	weak bool
 	// unit is the text from end to the end of a known unit, such as " days", or "".
 	unit string
+	// kind says what it counts, if that is known: a unit's base, "money" or "%".
+	kind string
 	// quantities holds the values in a common unit, so that two weeks and 14 days share one.
 	quantities []string
 }

@@ -68,7 +68,7 @@ func FuzzATextSupportsItself(f *testing.F) {
 	f.Fuzz(func(t *testing.T, s string) {
 		Respell(s, "14 days, 1 or 2")
 		Cuts(s, len(s)/3, len(s)/2)
-		if missing := append(Unsupported(s, s), In(s).Lacks(s)...); len(missing) > 0 {
+		if missing := Unsupported(s, s); len(missing)+len(In(s).Lacks(s)) > 0 {
 			t.Errorf("%q lacks its own %q", s, missing)
 		}
 	})
@@ -164,7 +164,11 @@ func TestEqualQuantitiesAgree(t *testing.T) {
 		{"3 days", "one day", "one day", "one day"},
 		{"3 days", "one of them, on a second look", "", "one of them, on a second look"},
 	} {
-		if got := strings.Join(In(c.known).Lacks(c.text), "|"); got != c.missing {
+		var missing []string
+		for _, amount := range In(c.known).Lacks(c.text) {
+			missing = append(missing, amount.Written)
+		}
+		if got := strings.Join(missing, "|"); got != c.missing {
 			t.Errorf("%q lacks %q of %q, want %q", c.known, got, c.text, c.missing)
 		}
 		if got := Respell(c.text, c.known); got != c.respelled {

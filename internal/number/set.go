@@ -58,12 +58,20 @@ func (s Set) has(n number, unitsCount bool) bool {
 		len(n.parts) > 0 && !slices.ContainsFunc(n.parts, lacksValue)
 }
 
+// An Amount is a number as a text writes it, with its unit.
+type Amount struct {
+	Written string
+	// Kind is the same for two lengths of time, two prices and so on. It is "" for a bare number.
+	Kind string
+}
+
 // Lacks returns the text's numbers, in digits or in words, that are not in the set. Each
 // is given with its unit, which counts.
-func (s Set) Lacks(text string) (missing []string) {
+func (s Set) Lacks(text string) (missing []Amount) {
 	for _, n := range read(prepare(text)) {
 		if !n.weak && !s.has(n, true) {
-			missing = append(missing, n.typed+n.unit)
+			// Months convert to no number of days, but both are lengths of time.
+			missing = append(missing, Amount{n.typed + n.unit, strings.Replace(n.kind, "month", "ms", 1)})
 		}
 	}
 	return missing

@@ -50,7 +50,13 @@ func addUnits(s string, numbers []number) {
 	for i := range numbers {
 		n := &numbers[i]
 		after := s[n.end:min(len(s), n.end+longestUnit)]
+		if strings.HasPrefix(after, "%") || strings.HasPrefix(after, " percent") {
+			n.kind = "%"
+		} else if _, priced := readSign(s[:n.start]); priced {
+			n.kind = "money"
+		}
 		if afternoon().MatchString(after) {
+			n.kind = "hour"
 			n.values = append(n.values, inTheAfternoon(n.values)...)
 			continue
 		}
@@ -69,7 +75,7 @@ func addUnits(s string, numbers []number) {
 		if !ok {
 			continue
 		}
-		n.unit, n.quantities = m[0], u.convert(n.values)
+		n.unit, n.kind, n.quantities = m[0], u.base, u.convert(n.values)
 		// "One day" is an amount, where "one" and "a day" may be none.
 		n.weak = n.weak && !strings.EqualFold(n.typed, "one")
 		// The lower end of "1-2 weeks" is in weeks too.

@@ -18,9 +18,6 @@ const (
 
 	// maxSentences bounds the sentences of each text that are embedded.
 	maxSentences = 400
-	// maxMatches bounds the pairs of sentences that the model reads. With the
-	// whole texts and both directions, a comparison takes at most 66 passes.
-	maxMatches = 32
 )
 
 // A comparison is one [Pair] on its way to a finding.
@@ -62,6 +59,7 @@ func newComparison(p Pair) *comparison {
 		return c
 	}
 	if !English(reference) || !English(output) {
+		c.finding = CompareNumbers(p)
 		c.finding.NotEnglish = true
 		return c
 	}
@@ -116,9 +114,8 @@ func (c *comparison) align(vectors map[string][]float32, fits func(a, b string) 
 			return
 		}
 	}
-	if len(matches) > maxMatches {
-		matches = matches[:maxMatches]
-		c.finding.Partial = true
+	if c.findChangedTerseNumber() {
+		return
 	}
 	if fits(c.reference.whole, c.output.whole) {
 		matches = append(matches, match{reference: c.reference.whole, output: c.output.whole})
@@ -156,21 +153,6 @@ func nearest(sentence string, others []string, vectors map[string][]float32) (be
 		}
 	}
 	return best, cosine
-}
-
-// findChangedNumber sets the finding if each sentence has a number that the other
-// whole text lacks. A number that was only added, dropped or moved is no change.
-func (c *comparison) findChangedNumber(m match) bool {
-	was := c.output.numbers.Lacks(m.reference)
-	now := c.reference.numbers.Lacks(m.output)
-	if len(was) == 0 || len(now) == 0 {
-		return false
-	}
-	c.finding = Finding{
-		Score: 1, Reference: m.reference, Output: m.output,
-		ReferenceNumber: was[0], OutputNumber: now[0],
-	}
-	return true
 }
 
 // judge makes the match that is likeliest to be a contradiction the finding.

@@ -53,8 +53,7 @@ type Finding struct {
 	// ReferenceNumber and OutputNumber are the number that changed, as each
 	// sentence writes it, or "".
 	ReferenceNumber, OutputNumber string
-	// NotEnglish means that a text is in another language, and that nothing was
-	// compared. The score is then 0, which must not be taken for a pass.
+	// NotEnglish means that a text is in another language, so that only numbers were compared.
 	NotEnglish bool
 	// Partial means that the texts were too long for all of their sentences to be compared.
 	Partial bool
@@ -72,7 +71,7 @@ func (f Finding) String() string {
 	const longest = 240
 	output, reference := text.Line(text.Clip(f.Output, longest)), text.Line(text.Clip(f.Reference, longest))
 	switch {
-	case f.NotEnglish:
+	case f.NotEnglish && !f.NumberChanged():
 		return "the text is not English, and contradictions are found only in English"
 	case f.NumberChanged():
 		return fmt.Sprintf(`%s became %s: "%s" contradicts "%s"`, f.ReferenceNumber, f.OutputNumber, output, reference)

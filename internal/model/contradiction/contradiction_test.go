@@ -64,6 +64,10 @@ var examples = []struct {
 	{Pair{policy, "1. The shop is in Leeds.\n2. Returns are free within 30 days."}, ""},
 	{Pair{"We only ship to Canada and Mexico.",
 		"We ship to Canada and Mexico, but we also offer shipping to other countries like the US and UK."}, "other countries"},
+	{Pair{"You can return an order within 14 days.", "You can return an order within two weeks."}, ""},
+	{Pair{policy, "The shop is in Leeds.\nWindow: 45 days"}, "30 days became 45 days"},
+	{Pair{policy, "| Shop | Leeds |\n| Window | 2 months |"}, "30 days became 2 months"},
+	{Pair{policy, "The shop is in Leeds.\nFee: $0"}, ""},
 	{Pair{"42", "41"}, "42 became 41"},
 	{Pair{"Yes", "No"}, `"No" contradicts "Yes"`},
 	{Pair{policy, policy}, ""},
@@ -92,6 +96,18 @@ func TestAnotherLanguageIsNotGuessedAt(t *testing.T) {
 	for _, f := range check(t, openChecker(t), Pair{policy, german}, Pair{german, policy}, Pair{"可以取消订单", "不能取消订单"}) {
 		if f != (Finding{NotEnglish: true}) {
 			t.Errorf("got %#v", f)
+		}
+	}
+}
+
+func TestAChangedNumberIsFoundInAnyLanguage(t *testing.T) {
+	const german = "Sie können die Bestellung für 1.250,50 Euro innerhalb von 30 Tagen stornieren."
+	for output, want := range map[string]bool{
+		"Sie haben dafür 60 Tage, und es sind 1250,5 Euro.": true,
+		"Sie haben dafür 30 Tage, und es sind 1250,5 Euro.": false,
+	} {
+		if f := newComparison(Pair{german, output}).finding; !f.NotEnglish || f.NumberChanged() != want {
+			t.Errorf("%s: got %#v", output, f)
 		}
 	}
 }
@@ -180,7 +196,7 @@ func TestLongTextsTakeBoundedWork(t *testing.T) {
 		vectors[sentence] = []float32{1}
 	}
 	c.align(vectors, func(string, string) bool { return false })
-	if len(vectors) != 2*maxSentences || len(c.matches) != maxMatches || !c.finding.Partial {
+	if len(vectors) != 2*maxSentences || len(c.matches) > 2*maxSentences || !c.finding.Partial {
 		t.Errorf("%d sentences, %d matches, %#v", len(vectors), len(c.matches), c.finding)
 	}
 }
