@@ -12,6 +12,10 @@ func Schema() map[string]any {
 	checks, negatable := object{}, object{}
 	for name, k := range kinds {
 		checks[name] = described(k.value.schema, k.about)
+		if k.traits&impliedByGolden != 0 {
+			checks[name] = described(anyOf(k.value.schema, typed("boolean")),
+				k.about+" A golden implies it, unless it is false.")
+		}
 		checks[notPrefix+name] = described(k.value.schema, "The opposite of "+name+".")
 		negatable[name] = checks[name]
 	}

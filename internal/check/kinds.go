@@ -109,12 +109,14 @@ func init() {
 		},
 
 		"golden_fields": {
-			value: onlyTrue, compile: compileGoldenFields, traits: readsJSON | needsGolden | comparesFields,
-			about: "The output is JSON with the golden's values: prose by similarity, and all else exactly.",
+			value: onlyTrue, compile: compileGoldenFields,
+			traits: readsJSON | needsGolden | impliedByGolden | comparesFields,
+			about:  "The output is JSON with the golden's values: prose by similarity, and all else exactly.",
 		},
 		"no_contradiction": {
-			value: trueOrText, compile: compileNoContradiction, traits: needsGolden | findsContradictions,
-			about: "The output does not contradict the golden, or this text. English only.",
+			value: trueOrText, compile: compileNoContradiction,
+			traits: needsGolden | impliedByGolden | findsContradictions,
+			about:  "The output does not contradict the golden, or this text. English only.",
 		},
 		"context_contains": {
 			value: someTexts, compile: compileContextContains, subject: "the context", letters: ignored,

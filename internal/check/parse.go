@@ -107,6 +107,10 @@ func (p parser) entry(n *node.Node, spec Spec) ([]Spec, error) {
 	if !ok {
 		return nil, p.unknown(n)
 	}
+	on := true
+	if spec.has(impliedByGolden) && !spec.Not && spec.Field == "" && node.Bool(&on)(n) == nil && !on {
+		return []Spec{{Kind: spec.Kind, Off: true}}, nil
+	}
 	if spec.CaseSensitive != nil && k.letters != irrelevant && *spec.CaseSensitive == (k.letters == heeded) {
 		spec.CaseSensitive = nil
 	}

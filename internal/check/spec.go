@@ -45,6 +45,8 @@ type Spec struct {
 	Script string `json:"script,omitempty"`
 	// Implied marks a check that a golden implies.
 	Implied bool `json:"implied,omitempty"`
+	// Off marks an item that is no check, but keeps a golden from implying one of its kind.
+	Off bool `json:"-"`
 	// Calibrated marks a check that the baseline implies.
 	Calibrated bool `json:"calibrated,omitempty"`
 }

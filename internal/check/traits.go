@@ -20,6 +20,8 @@ const (
 	findsContradictions
 	comparesFields
 	needsGolden
+	// impliedByGolden marks a check that a golden adds unasked, and that false turns off.
+	impliedByGolden
 	seesContext
 	checksRetrieval
 	needsCost

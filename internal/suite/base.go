@@ -100,14 +100,14 @@ func (l *loader) addLayer(b *base, layer *node.Node) error {
 	b.assert = slices.Clip(b.assert)
 	b.require = slices.Clip(b.require)
 	b.keyUses = maps.Clone(b.keyUses)
-	for _, key := range []string{"assert", "require", "golden", "context", "turns"} {
+	for _, key := range []string{"assert", "require", "scores", "golden", "context", "turns"} {
 		tree, err := l.inline(layer.Get(key))
 		if err != nil {
 			return err
 		}
 		uses := usesIn(tree)
 		l.noteUses(uses)
-		if key == "assert" || key == "require" {
+		if key == "assert" || key == "require" || key == "scores" {
 			b.checkUses = append(slices.Clip(b.checkUses), uses...)
 		} else if tree != nil {
 			b.keyUses[key] = uses

@@ -22,6 +22,9 @@ type Case struct {
 	Goldens  []string          `json:"goldens,omitempty"`
 	Assert   []check.Spec      `json:"assert,omitempty"`
 	Require  []check.Spec      `json:"require,omitempty"`
+	Scores   []check.Score     `json:"scores,omitempty"`
+	// Off names the kinds of check that the case's goldens are not to imply.
+	Off []string `json:"off,omitempty"`
 	// Turns is nil unless the case is a conversation. Messages then ends in the
 	// first turn's prompt, and Goldens, Assert and Require are for the last reply.
 	Turns []Turn `json:"turns,omitempty"`
@@ -100,6 +103,9 @@ type Settings struct {
 	// good output from a bad one, and is "" if it can.
 	ContradictionThreshold float64 `json:"contradiction_threshold,omitempty"`
 	BluntThreshold         string  `json:"blunt_threshold,omitempty"`
+	// Provisional, also set by scoring, says that no approval allows for what a guessed threshold rejects.
+	// An output that nearly reaches one then neither fails nor lets the case pass.
+	Provisional bool `json:"provisional,omitempty"`
 }
 
 // Defaults returns the settings of a test that sets none.

@@ -24,6 +24,8 @@ type draft struct {
 	golden, context, turns *node.Node
 	tools, script          *node.Node
 	assert, require        []*node.Node
+	// scores holds an entry for each name.
+	scores []*node.Node
 }
 
 // sharedFields are the keys of defaults, which a task and a test have too.
@@ -49,6 +51,9 @@ func (d *draft) sharedFields(level string) node.Fields {
 		"turns":              node.Keep(&d.turns),
 		"assert":             appendTo(&d.assert),
 		"require":            appendTo(&d.require),
+		"scores":             d.addScores,
+		"no_contradiction":   d.addCheck,
+		"golden_fields":      d.addCheck,
 		"similarity": func(n *node.Node) error {
 			d.ThresholdSource = level
 			return setSimilarity(&d.Threshold)(n)

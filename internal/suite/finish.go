@@ -69,7 +69,9 @@ func (f *finisher) finishCase() error {
 	if d.turns != nil {
 		inputErr = f.finishTurns(input)
 	}
-	return errors.Join(inputErr, goldenErr, f.finishContext(), f.finishAgent(d), assertErr, requireErr)
+	d.takeOutOffChecks()
+	return errors.Join(inputErr, goldenErr, f.finishContext(), f.finishScores(),
+		f.finishAgent(d), assertErr, requireErr)
 }
 
 // fillerFor returns the filler for a value that may be the test's own, or the

@@ -103,6 +103,8 @@ type loader struct {
 	// idleMaxSteps is the first test that has max_steps from its task or the defaults, and no tools.
 	idleMaxSteps *Case
 
+	scoring scoring
+
 	// The rest is worked out once, as every test asks for it.
 	isRead    map[string]bool
 	files     map[string]*loadedFile
@@ -152,6 +154,9 @@ func buildVariant(path string, root *node.Node, promptVaries bool) (*Suite, erro
 	if err := errors.Join(l.validateShared(), l.buildCases()); err != nil {
 		return nil, firstFaults(err)
 	}
+	if err := l.readHolds(); err != nil {
+		return nil, firstFaults(err)
+	}
 	return s, nil
 }
 
@@ -169,6 +174,7 @@ func (l *loader) fields() node.Fields {
 		"min_suite_pass_rate": node.Share(&s.Floor),
 		"secrets":             s.setSecrets,
 		"encoding":            l.setEncoding,
+		"hold":                node.Keep(&l.scoring.hold),
 		"defaults":            node.Keep(&l.defaults),
 		"tasks":               node.Keep(&l.tasks),
 		"tests":               node.Keep(&l.tests),

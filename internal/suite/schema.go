@@ -71,8 +71,11 @@ var (
 	turnSchemas = merged(replySchemas, object{"prompt": described("What the user says.", anyText)})
 
 	settingSchemas = merged(replySchemas, object{
-		"tools":     tools,
-		"max_steps": described("The most tool calls before the status is timeout (10).", whole(1)),
+		"scores":           described("Named numbers for each sample, held to the approved ones.", check.ScoresSchema()),
+		"no_contradiction": described("False keeps a golden from implying it.", ofType("boolean", "string")),
+		"golden_fields":    described("False keeps a JSON golden from implying it.", typed("boolean")),
+		"tools":            tools,
+		"max_steps":        described("The most tool calls before the status is timeout (10).", whole(1)),
 		"script": described("Replies to serve to a command agent, or the path of a file of them.",
 			ofType("array", "string")),
 		"step_factor": described("How many times its calibrated steps an agent may take (1.5).",
@@ -159,6 +162,8 @@ func rootSchema(providers []string) object {
 		"encoding":            described("Of the files that the suite loads, such as windows-1250.", typed("string")),
 		"secrets": described("Environment variables whose values are masked.",
 			oneOrMany(object{"type": "string", "pattern": variableName().String()})),
+		"hold": described(`How much worse than approved each score or measure may be, such as 10%, or "off".`,
+			mapTo(anyText)),
 		"defaults": described("Settings for every test.", closed(settingSchemas)),
 		"tasks":    described("Settings and a prompt for the tests of each task.", mapTo(closed(taskSchemas))),
 		"tests": described("Tests, or paths or globs of CSV, TSV, JSONL or YAML files of them.",

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/check"
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/provider/price"
 	"github.com/driftstat/driftstat/internal/warn"
 	"github.com/driftstat/driftstat/sampler"
@@ -42,6 +43,8 @@ type Suite struct {
 	GoldenFiles string `json:"-"`
 	// Secrets names the environment variables whose values must be masked.
 	Secrets []string `json:"secrets,omitempty"`
+	// Measures says which scores are better lower, and how far each measure may move.
+	Measures measure.Settings `json:"measures,omitzero"`
 	// Floor is min_suite_pass_rate; 0 means none.
 	Floor    float64        `json:"min_suite_pass_rate,omitempty"`
 	Cases    []*Case        `json:"cases"`
@@ -93,9 +96,12 @@ func (s *Suite) Files() []string {
 	return append([]string{s.Path, s.BaselinePath()}, s.loaded...)
 }
 
-// HasCheck reports whether any case has a check, on any turn, of which is holds.
+// HasCheck reports whether any case has a check, on any turn, or a score, of which is holds.
 func (s *Suite) HasCheck(is func(check.Spec) bool) bool {
-	return slices.ContainsFunc(s.Cases, func(c *Case) bool { return slices.ContainsFunc(c.AllChecks(), is) })
+	scoresBy := func(score check.Score) bool { return is(score.By) }
+	return slices.ContainsFunc(s.Cases, func(c *Case) bool {
+		return slices.ContainsFunc(c.AllChecks(), is) || slices.ContainsFunc(c.Scores, scoresBy)
+	})
 }
 
 // Price gives a reply its cost, if it has none and the price is known.

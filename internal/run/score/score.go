@@ -149,6 +149,15 @@ func (s *Scorer) compileCase(c *suite.Case, env check.Env) (*compiled, error) {
 		named.basis = sync.OnceValue(func() string { return basisOf(s.suite, c, spec, 0) })
 		cc.checks = append(cc.checks, named)
 	}
+	for _, score := range c.Scores {
+		read, err := check.CompileScore(score, env)
+		if err != nil {
+			return nil, c.Pos.Errorf("the score %s: %w", score.Name, err)
+		}
+		basis := sync.OnceValue(func() string { return basisOf(s.suite, c, score.By, score.Scale) })
+		cc.scores = append(cc.scores, namedScore{score, read, basis})
+		cc.slow = cc.slow || score.By.Slow()
+	}
 	for _, earlier := range earlierCases(c) {
 		turn, err := s.compileCase(earlier, env)
 		if err != nil {

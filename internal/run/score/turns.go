@@ -38,7 +38,7 @@ type answer struct {
 func earlierCases(c *suite.Case) []*suite.Case {
 	cases := conversation.EarlierCases(c)
 	for i, turn := range cases {
-		turn.ContradictionThreshold = 0
+		turn.ContradictionThreshold, turn.Scores = 0, nil
 		switch {
 		case len(turn.Goldens) == 0:
 			turn.Threshold, turn.ThresholdSource = 0, ""
