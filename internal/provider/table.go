@@ -71,7 +71,7 @@ var table = map[string]row{
 		config: newBedrockConfig,
 	},
 	"command": {
-		Traits: Traits{Application: true, RunsProgram: true, KeepsHistory: true, PlaysScripts: true},
+		Traits: Traits{Application: true, RunsProgram: true, KeepsHistory: true, PlaysScripts: true, TakesVars: true},
 		config: newCommandConfig,
 		adjust: adjustCommandTraits,
 	},
@@ -83,7 +83,7 @@ var table = map[string]row{
 		config: func() config { return echoConfig{} },
 	},
 	"http": {
-		Traits: Traits{Application: true, KeepsHistory: true},
+		Traits: Traits{Application: true, KeepsHistory: true, TakesVars: true},
 		config: newHTTPConfig,
 	},
 	"node": {

@@ -63,7 +63,7 @@ func (m *model) Draw(ctx context.Context, r sampler.Request) (sampler.Reply, err
 // draw takes samples of threeTurns through the sampler, in fake time.
 func draw(t *testing.T, m *model, count int) (samples []sampling.Sample) {
 	c := threeTurns()
-	target := Wrap(m, &suite.Suite{Target: suite.Service{Provider: m.provider}, Cases: []*suite.Case{c}})
+	target := Wrap(m, &suite.Suite{Target: suite.Service{Provider: m.provider}, Cases: []*suite.Case{c}}, &Journal{}, 0)
 	synctest.Test(t, func(t *testing.T) {
 		issued := 0
 		err := sampling.Draw(t.Context(), sampling.Options{Partial: true, Limits: health.Limits{Concurrency: 1}}, func(context.Context) (sampling.Job, bool) {

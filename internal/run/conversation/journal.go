@@ -2,9 +2,6 @@ package conversation
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -41,6 +38,9 @@ type journalLine struct {
 
 // Open takes up the journal of the given run log. Unless the run is resumed, any that is there is another run's.
 func (j *Journal) Open(log string, resumed bool) {
+	if info, err := os.Stat(log); err != nil || !info.Mode().IsRegular() {
+		return // a log such as /dev/null cannot be resumed
+	}
 	j.path = log + ".turns"
 	j.kept = map[sampleKey]progress{}
 	if resumed {
@@ -106,17 +106,13 @@ func (j *Journal) write(key sampleKey, line journalLine) {
 }
 
 // Close ends the journal, and removes it if the run is finished.
-func (j *Journal) Close(finished bool) error {
+func (j *Journal) Close(finished bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.file != nil {
 		_ = j.file.Close()
 	}
-	if !finished || j.path == "" {
-		return nil
+	if finished && j.path != "" {
+		_ = os.Remove(j.path)
 	}
-	if err := os.Remove(j.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("cannot remove the run's journal of turns: %w", err)
-	}
-	return nil
 }

@@ -15,11 +15,14 @@ import (
 // invoke draws one sample as a process of its own would, and leaves the journal as a kill does.
 func invoke(t *testing.T, log string, resumed bool, m *model, index int) (reply sampler.Reply, journal *Journal) {
 	c := threeTurns()
+	if err := os.WriteFile(log, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
 	journal = &Journal{}
 	journal.Open(log, resumed)
-	t.Cleanup(func() { _ = journal.Close(false) })
+	t.Cleanup(func() { journal.Close(false) })
 	s := &suite.Suite{Target: suite.Service{Provider: m.provider}, Cases: []*suite.Case{c}}
-	synctest.Test(t, func(t *testing.T) { reply, _ = WrapWith(m, s, journal, 0).Draw(t.Context(), c.Request(index)) })
+	synctest.Test(t, func(t *testing.T) { reply, _ = Wrap(m, s, journal, 0).Draw(t.Context(), c.Request(index)) })
 	return reply, journal
 }
 
@@ -47,9 +50,7 @@ func TestAResumedRunPaysForNoTurnTwice(t *testing.T) {
 			*reply.CostUSD != 0.75 || reply.Latency != 3*time.Second {
 			t.Errorf("%+v: %d calls gave %+v", c, len(m.requests), reply)
 		}
-		if err := journal.Close(true); err != nil {
-			t.Error(err)
-		}
+		journal.Close(true)
 		if _, err := os.Stat(log + ".turns"); err == nil {
 			t.Error("a finished run left its journal")
 		}

@@ -27,7 +27,7 @@ import (
 // The reply is that to the last turn. Its Turns are the earlier ones, and its
 // usage, cost, calls and latency are those of all. The journal keeps the turns
 // under number, which is the suite's place in the run.
-func WrapWith(target sampler.Target, s *suite.Suite, journal *Journal, number int) sampler.Target {
+func Wrap(target sampler.Target, s *suite.Suite, journal *Journal, number int) sampler.Target {
 	p := &player{target: target, suite: s, cases: map[string]*suite.Case{}, journal: journal, number: number}
 	p.keepsHistory = provider.TraitsOf(s.Target).KeepsHistory
 	if p.keepsHistory {
@@ -206,9 +206,4 @@ func newSession() string {
 	b[6] = b[6]&0x0f | 0x40
 	b[8] = b[8]&0x3f | 0x80
 	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-}
-
-// Wrap is WrapWith without a journal.
-func Wrap(target sampler.Target, s *suite.Suite) sampler.Target {
-	return WrapWith(target, s, &Journal{}, 0)
 }

@@ -15,9 +15,6 @@ import (
 	"github.com/driftstat/driftstat/sampler"
 )
 
-// ErrBudget is [health.ErrBudget].
-var ErrBudget = health.ErrBudget
-
 // A budget is a [health.Budget] that is safe for concurrent use.
 type budget struct {
 	mu   sync.Mutex

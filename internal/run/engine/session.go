@@ -7,7 +7,9 @@ import (
 
 	"github.com/driftstat/driftstat/internal/provider"
 	"github.com/driftstat/driftstat/internal/run/conversation"
+	"github.com/driftstat/driftstat/internal/run/health"
 	"github.com/driftstat/driftstat/internal/run/runlog"
+	"github.com/driftstat/driftstat/internal/run/sampling"
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/sampler"
@@ -16,7 +18,9 @@ import (
 // A Session is a run that is ready to take its samples, with its log open.
 type Session struct {
 	*Run
-	log      *runlog.Writer
+	log *runlog.Writer
+	// turns keeps the finished turns of the conversations under way.
+	turns    conversation.Journal
 	pipeline *pipeline
 	// sources feed the pipeline in turn: a resumed log, replays, and live calls.
 	sources []source
@@ -42,7 +46,7 @@ func Start(
 		}
 	}()
 	b.warnOfUnpricedScoring()
-	targets, err := b.openTargets(ctx)
+	targets, err := b.openTargets(ctx, &s.turns)
 	if err != nil {
 		return nil, err
 	}
@@ -62,6 +66,7 @@ func Start(
 			return nil, err
 		}
 	}
+	s.turns.Open(s.Path, resumed != nil)
 	for _, run := range s.Suites {
 		if b.replays[run] != nil {
 			s.sources = append(s.sources, b.replaySource(ctx, run, s.log, replayed))
@@ -81,17 +86,18 @@ func (s *Session) Execute(ctx context.Context) error {
 			break
 		}
 	}
-	if errors.Is(err, ErrBudget) && !s.Unfinished() {
+	if errors.Is(err, health.ErrBudget) && !s.Unfinished() {
 		err = nil
 	}
 	if err == nil {
 		err = s.conclude(s.log, s.concluded)
 	}
+	s.turns.Close(err == nil)
 	return cmp.Or(err, s.log.Close())
 }
 
 // openTargets returns a target for each suite, or nil for one that is replayed.
-func (b *Setup) openTargets(ctx context.Context) (targets []sampler.Target, err error) {
+func (b *Setup) openTargets(ctx context.Context, turns *conversation.Journal) (targets []sampler.Target, err error) {
 	targets = make([]sampler.Target, len(b.Suites))
 	for i, s := range b.Suites {
 		if s.Replayed() {
@@ -107,7 +113,7 @@ func (b *Setup) openTargets(ctx context.Context) (targets []sampler.Target, err 
 		if err != nil {
 			return nil, err
 		}
-		targets[i] = conversation.Wrap(targets[i], s.Suite)
+		targets[i] = sampling.CountOnce(conversation.Wrap(targets[i], s.Suite, turns, i))
 	}
 	return targets, nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/driftstat/driftstat/golden"
+	"github.com/driftstat/driftstat/internal/run/conversation"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
@@ -61,7 +62,7 @@ func OpenWorker(ctx context.Context, header *runlog.Header, baselines []*golden.
 	for i, s := range header.Suites {
 		b.addSuite(&SuiteRun{Suite: s, Selected: s, Baseline: baselines[i]})
 	}
-	targets, err := b.openTargets(ctx)
+	targets, err := b.openTargets(ctx, &conversation.Journal{})
 	if err != nil {
 		return nil, err
 	}
