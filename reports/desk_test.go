@@ -162,6 +162,7 @@ func says(t *testing.T, r Result, names []string, phrases ...string) {
 		if name == "Markdown" {
 			out = rendered(out)
 		}
+		out = strings.NewReplacer("<del>", "", "</del>", "", "<ins>", "", "</ins>", "").Replace(out)
 		out = strings.Join(strings.Fields(html.UnescapeString(out)), " ")
 		for _, phrase := range phrases {
 			if !strings.Contains(out, phrase) {

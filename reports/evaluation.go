@@ -41,7 +41,7 @@ func (e evaluation) status(c result.CaseResult) status {
 		return newlyFailing
 	case s.Tone != good:
 		return s
-	case hasMoved && moved.Verdict == result.Fail:
+	case hasMoved && moved.Verdict == result.Fail, c.Change == result.LooksWorse:
 		return worse
 	case e.Together != nil && e.Together.Failed && c.PassRate.Value < referenceOf(c):
 		return worse
@@ -131,6 +131,7 @@ func (e evaluation) outline() *outline {
 	o := &outline{
 		Command: "eval", Verdict: e.Verdict, Reason: e.Reason, Advice: e.advice(),
 		Run: runFacts(e.Run, e.Log), Findings: e.findings(), Warnings: e.warnings(), Measures: e.measures,
+		Approve: e.ApproveCommand,
 	}
 	// A log names its own command, so even that is not taken on trust.
 	if !e.hasRates() {
@@ -192,7 +193,24 @@ func (e evaluation) findings() (sentences []string) {
 		sentences = append(sentences, fmt.Sprintf("Taken together, the cases fell: %s passed, against %s %s (p %s).",
 			phrase.Percent(t.Rate), phrase.Percent(t.Reference), reference, pValue(&t.PValue)))
 	}
-	return append(sentences, e.modelChanges()...)
+	return append(sentences, e.ownChanges()...)
+}
+
+// ownChanges says what is known to have changed since the approval, or that nothing has where that would be asked.
+func (e evaluation) ownChanges() []string {
+	sentences := e.modelChanges()
+	approved := where(e.Cases, func(c result.CaseResult) bool { return c.Approved != nil })
+	edited := where(approved, func(c result.CaseResult) bool { return c.Approved.PromptChanged })
+	if len(edited) > 0 {
+		sentences = append(sentences, "The prompt has changed since approval in "+someCases(mapped(edited, e.label))+".")
+	}
+	if len(sentences) > 0 || len(approved) == 0 || e.Verdict != result.Changed && e.Verdict != result.Fail {
+		return sentences
+	}
+	if approved[0].Approved.Model == "" || len(e.Run.ServedModels) == 0 {
+		return []string{"The suite's prompts are as they were when approved. The target does not say which model it used."}
+	}
+	return []string{"The suite's prompts and the served model are as they were when approved."}
 }
 
 // modelChanges names each suite's served model, if it is not the one that was approved.
@@ -215,12 +233,10 @@ func (e evaluation) advice() string {
 	switch {
 	case e.Verdict == result.Error:
 		return "This says nothing about quality yet. Fix the cause, then finish the run with --resume."
-	case e.Verdict == result.Inconclusive && e.isAdaptive():
-		return "Nothing is shown to be worse. If the same cases stay undecided, raise samples."
-	case e.Verdict == result.Inconclusive && e.hasRates():
-		return "These samples cannot decide. Raise samples, or run driftstat approve to hold each case to its own rate."
 	case e.Verdict == result.Inconclusive:
-		return "These samples cannot decide. Run driftstat eval to draw more."
+		return "Nothing is shown to be worse, but do not count this run as a pass."
+	case e.Verdict == result.Changed:
+		return "Read what is different. If it is fine, approve it."
 	case e.OK() && has(func(c result.CaseResult) bool { return c.Change == result.Fixed }):
 		return "Nothing is worse. Approve the fixed cases again, so that they are held to their better rate."
 	case e.OK() && len(e.warnings().Groups) > 0:
@@ -229,6 +245,8 @@ func (e evaluation) advice() string {
 		return "No action is needed."
 	case has(func(c result.CaseResult) bool { return c.Change == result.NewlyFailing && c.Command != "" }):
 		return "Fix the failing cases or, if the change is meant, approve it."
+	case e.ApproveCommand != "":
+		return "Find the cause or, if the change is meant, approve it."
 	case has(func(c result.CaseResult) bool { return c.Verdict == result.Fail }):
 		return "Fix the failing cases."
 	}
@@ -266,8 +284,10 @@ func commandPurpose(c result.CaseResult) string {
 		// Approved as it is, the case could never fail again.
 		return "If this is meant, correct its checks, then:"
 	}
-	return "If this is meant:"
+	return approvePurpose
 }
+
+const approvePurpose = "If this is meant:"
 
 // referenceOf returns the rate that a case was held to, or NaN.
 func referenceOf(c result.CaseResult) float64 {
@@ -305,7 +325,7 @@ func caseNotes(c result.CaseResult) []string {
 		phrase.Sentence(c.Reason),
 		faultSentence(c.Detail),
 		when(c.Gate == result.NoGate, "It is not gated: no pass rate could fail it."),
-		when(floor != "" && c.Verdict == result.Clear, "It is shown to be above its floor of "+floor+"."),
+		when(floor != "" && c.Verdict == result.Pass, "It is shown to be above its floor of "+floor+"."),
 		when(floor != "" && c.Verdict == result.Inconclusive, "It is not shown to be above its floor of "+floor+"."),
 		when(floor != "" && statusOf(c.Verdict).needsAction(), "Its floor is "+floor+"."),
 		when(c.RequireHeld > 0, "Its invariants held for "+text.Count(c.RequireHeld, "sample")+"."),

@@ -47,6 +47,10 @@ func (e evaluation) print(p *page) {
 	}
 	p.sayAny(spendSentence(e.Spend))
 	p.warnings(e.warnings())
+	if e.ApproveCommand != "" {
+		p.gap()
+		p.command(approvePurpose, e.ApproveCommand)
+	}
 	p.verdict(e.Verdict, e.Reason)
 }
 
@@ -61,11 +65,13 @@ func (e evaluation) printActions(p *page, cases []result.CaseResult) {
 	e.printSection(p, "Newly failing", with(newlyFailing), mostFailing)
 	e.printSection(p, "Failing", with(statusOf(result.Fail)), mostFailing)
 	e.printSection(p, "Could not be measured", with(statusOf(result.Error)), mostDoubtful)
-	e.printSection(p, "Not cleared", with(statusOf(result.Inconclusive)), mostDoubtful)
+	e.printSection(p, "Too few samples to tell", with(statusOf(result.Inconclusive)), mostDoubtful)
 	e.printSection(p, "Not gated", with(notGated), mostDoubtful)
 	e.printSection(p, "Fixed", with(fixed), mostDoubtful)
 	p.gap()
 	passed := func(c result.CaseResult) string { return fraction(c.Passes, c.Samples) }
+	looksWorse := where(cases, func(c result.CaseResult) bool { return c.Change == result.LooksWorse })
+	e.printNames(p, "Lower, on too few samples to tell", looksWorse, passed)
 	e.printNames(p, "Still weak", with(stillWeak), passed)
 	e.printNames(p, "Flaky", where(cases, func(c result.CaseResult) bool { return c.Flaky }), passed)
 	repeated := func(c result.CaseResult) string { return repeats(c.Retries, c.RedrawnErrors) }

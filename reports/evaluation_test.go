@@ -34,13 +34,13 @@ func TestAHealthyApprovedRunFitsInAFewLines(t *testing.T) {
 		t.Errorf("too long:\n%s", table)
 	}
 	inOrder(t, render(t, tableWith(TableOptions{All: true, Width: 200}), green),
-		"approved", "floor", "still weak", "refunds", "clear", "100%", "task billing", "Any of k", "Invariants held")
+		"approved", "floor", "still weak", "refunds", "pass", "100%", "task billing", "Any of k", "Invariants held")
 }
 
 func TestARedRunKeepsNewlyFailingStillWeakAndFixedApart(t *testing.T) {
 	red := deskResults(t)["red night"]
 	inOrder(t, render(t, tableWith(TableOptions{}), red), "task billing: 100% → 0%",
-		"Newly failing (3)", "refunds: 0% tonight, 100% when approved", `when approved: "You will have it within 5 days."`,
+		"Newly failing (3)", "refunds: 0% now, 100% when approved", `when approved: "You will have it within 5 days."`,
 		"If this is meant, correct its checks, then:", "driftstat approve", "'^refunds$'", "Fixed (1)", "customs", "Still weak (1): tracking", "\nFAIL")
 	says(t, red, wordFormats, "the served model changed from medium-01 to medium-02", "--filter '^refunds$'",
 		"The served model of desk is medium-02; it was medium-01", "You will have it within 5 days.", "the policy is being rewritten")
@@ -175,7 +175,7 @@ func TestARunThatFailsAsAWholeIsRedAndExplained(t *testing.T) {
 		r.Verdict = result.Fail
 		r.Reason = "It sank."
 		says(t, r, wordFormats, want)
-		equal(t, rowOf(t, r, "refunds", "verdict run_verdict run_reason"), "clear,fail,It sank.")
+		equal(t, rowOf(t, r, "refunds", "verdict run_verdict run_reason"), "pass,fail,It sank.")
 		list, failures, _ := outcomes(t, r)
 		if failures != 1 || !strings.Contains(list, "failure verdict: It sank.") {
 			t.Errorf("%d failures in:\n%s", failures, list)

@@ -48,7 +48,7 @@ var badNight = script{
 	"steady": healthy,
 	"refunds": cycle(goodOutput, "You have 14 days to return an order.", "Sorry, I cannot help with that.",
 		"You have 14 days to return your order!", "You have 14 days to return an order."),
-	"wobbly":    cycle(append(slices.Repeat([]string{goodOutput}, 9), "Soon.")...),
+	"wobbly":    cycle(append(slices.Repeat([]string{goodOutput}, 5), "Soon.")...),
 	"down":      always(""),
 	hostileName: always(hostileOutput),
 	"返品の期限についてのとても長い質問の名前がここに入ります": cycle(goodOutput, goodOutput, strings.Repeat("返品はできません。", 30)),

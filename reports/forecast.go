@@ -17,7 +17,7 @@ const (
 	mostGateRows = 12
 )
 
-func isAdaptiveGate(g result.GateForecast) bool { return g.Floor != nil }
+func hasFloor(g result.GateForecast) bool { return g.Floor != nil }
 
 func (p *page) forecast(f *result.Forecast) {
 	assumed := phrase.PlainPercent(f.Assumptions.Rate)
@@ -42,8 +42,8 @@ func (p *page) forecast(f *result.Forecast) {
 	if f.SinkCatchChance != nil {
 		p.say("If every case falls 5%% below its %s, %s of runs fail.", reference, phrase.Percent(*f.SinkCatchChance))
 	}
-	p.adaptiveGates(where(f.Gates, isAdaptiveGate), f.Assumptions)
-	others := where(f.Gates, func(g result.GateForecast) bool { return !isAdaptiveGate(g) })
+	p.floors(where(f.Gates, hasFloor), f.Assumptions)
+	others := where(f.Gates, func(g result.GateForecast) bool { return !hasFloor(g) })
 	for _, g := range shown(p, others, mostGates) {
 		p.gate(g, f.Assumptions)
 	}
@@ -74,7 +74,9 @@ func (p *page) costs(f *result.Forecast) {
 		if c == nil {
 			return ""
 		}
-		return joined(", ", who+": about "+text.Count(int(math.Round(c.Calls)), "call"), costRange(c.CostUSD)) + "."
+		expected := int(math.Round(c.Calls))
+		most := when(c.MaxCalls > expected, fmt.Sprintf("at most %d", c.MaxCalls))
+		return joined(", ", who+": about "+text.Count(expected, "call"), most, costRange(c.CostUSD)) + "."
 	}
 	p.sayAny(joined(" ", calls("Judge", f.Judge), calls("Embedder", f.Embedder)))
 	p.sayAny(joined(" ", calls("For approve", f.Approve), calls("For run", f.Run)))
@@ -83,7 +85,7 @@ func (p *page) costs(f *result.Forecast) {
 // referenceRate is the one that a fall is counted from.
 func referenceRate(g result.GateForecast) float64 { return *cmp.Or(g.ApprovedRate, &g.MinPassRate) }
 
-func (p *page) adaptiveGates(gates []result.GateForecast, a result.Assumptions) {
+func (p *page) floors(gates []result.GateForecast, a result.Assumptions) {
 	if len(gates) == 0 {
 		return
 	}
@@ -96,7 +98,7 @@ func (p *page) adaptiveGates(gates []result.GateForecast, a result.Assumptions) 
 		{"cases", 0, func(g item) string { return fmt.Sprint(g.Cases) }},
 		{"floor", 2, func(g item) string { return orBlank(g.Floor, phrase.WholePercent) }},
 		{"samples", 3, func(g item) string { return fmt.Sprintf("%.1f", g.ExpectedSamples) }},
-		{"clears", 4, func(g item) string { return phrase.Percent(g.PassChance) }},
+		{"passes", 4, func(g item) string { return phrase.Percent(g.PassChance) }},
 		{drop, 1, func(g item) string { return phrase.Percent(g.CatchChance) }},
 		{"catches", 0, func(g item) string {
 			if g.DetectableDrop == nil {
@@ -104,34 +106,27 @@ func (p *page) adaptiveGates(gates []result.GateForecast, a result.Assumptions) 
 			}
 			return phrase.WholePercent(referenceRate(g) - *g.DetectableDrop)
 		}},
-		{"needs", 5, func(g item) string { return blankIfZero(orZero(g.SamplesForPower)) }},
 	}}.print(p, gates, mostGateRows)
 	p.gap()
-	p.say(`Each row is for one of its cases: the samples that it takes on average, how often it clears, and how often `+
+	p.say(`Each row is for one of its cases: the samples that it takes on average, how often it passes, and how often `+
 		`a %s is caught. A fall to the rate under "catches" is caught %s of the time.`, drop, phrase.PlainPercent(a.Power))
-	if slices.ContainsFunc(gates, func(g item) bool { return g.SamplesForPower != nil }) {
-		p.say(`"needs" is the setting of samples that catches the %s that often.`, drop)
-	}
 }
 
-// gate describes cases under the statistical or the observed gate.
+// gate describes cases that show no floor: those under the observed gate, and those with too few samples.
 func (p *page) gate(g result.GateForecast, a result.Assumptions) {
 	p.gap()
-	p.say("%s with a minimum of %s and up to %s:",
-		text.Count(g.Cases, "case"), phrase.PlainPercent(g.MinPassRate), text.Count(g.Samples, "sample"))
+	heldTo := cmp.Or(when(g.ApprovedRate != nil, "approved at "), "with a minimum of ")
+	p.say("%s %s and up to %s:",
+		text.Count(g.Cases, "case"), heldTo+phrase.PlainPercent(referenceRate(g)), text.Count(g.Samples, "sample"))
 	p.wrap("  ", fmt.Sprintf("At %s, each takes %.1f samples and passes %s of the time.",
 		phrase.PlainPercent(cmp.Or(g.Rate, a.Rate)), g.ExpectedSamples, phrase.Percent(g.PassChance)))
-	if g.MinPassRate == 0 {
+	if referenceRate(g) == 0 {
 		return
 	}
-	line := fmt.Sprintf("A fall to %s is caught %s of the time",
-		phrase.PlainPercent(max(0, g.MinPassRate-a.Drop)), phrase.Percent(g.CatchChance))
-	if g.SamplesForPower != nil {
-		line += fmt.Sprintf("; %s takes about %d samples", phrase.PlainPercent(a.Power), *g.SamplesForPower)
-	}
-	p.wrap("  ", line+".")
+	p.wrap("  ", fmt.Sprintf("A fall to %s is caught %s of the time.",
+		phrase.PlainPercent(max(0, referenceRate(g)-a.Drop)), phrase.Percent(g.CatchChance)))
 	if g.DetectableDrop != nil {
 		p.wrap("  ", fmt.Sprintf("The smallest fall caught %s of the time is to %s.",
-			phrase.PlainPercent(a.Power), phrase.Percent(g.MinPassRate-*g.DetectableDrop)))
+			phrase.PlainPercent(a.Power), phrase.Percent(referenceRate(g)-*g.DetectableDrop)))
 	}
 }

@@ -2,12 +2,11 @@ package reports
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/driftstat/driftstat/internal/detail"
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/phrase"
-	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
@@ -124,7 +123,7 @@ func (r comparison) open(v *caseView, c result.CaseComparison) {
 		v.Facts = append(v.Facts, stepsFigure(&t.Steps))
 		v.Paths = pathChanges(c, true)
 	}
-	v.Facts = slices.Concat(v.Facts, spendFacts(" of the baseline", before), spendFacts(" of the candidate", after))
+	v.Facts = slices.Concat(v.Facts, meanFacts(" of the baseline", before), meanFacts(" of the candidate", after))
 	v.Histogram = newHistogram(seriesOf("candidate", after), seriesOf("baseline", before), after.Threshold)
 }
 
@@ -147,7 +146,7 @@ func openApproved(v *caseView, c result.ApprovedCase) {
 	}
 	v.expectApproved("Said when last approved", c.Previous)
 	v.Sides = []sideView{newSideView(c.Failures, d, "")}
-	v.Facts = append(v.Facts, spendFacts("", d)...)
+	v.Facts = append(v.Facts, meanFacts("", d)...)
 }
 
 func openCalibrated(v *caseView, c result.CalibratedCase) {
@@ -156,7 +155,7 @@ func openCalibrated(v *caseView, c result.CalibratedCase) {
 	if len(c.Failures) > 0 {
 		v.Sides = []sideView{newSideView(c.Failures, d, "")}
 	}
-	v.Facts = append(v.Facts, spendFacts("", d)...)
+	v.Facts = append(v.Facts, meanFacts("", d)...)
 }
 
 // addCalibration shows the threshold that is in force, and the outputs that set it.
@@ -204,14 +203,13 @@ func similarityFacts(s *result.Similarity) []figure {
 	}
 }
 
-func spendFacts(whose string, d result.Detail) (facts []figure) {
-	samples := d.Latencies.Bins.Total()
-	if samples > 0 {
-		slow := fmt.Sprint("median; p95 ", phrase.Duration(d.Latencies.Percentile(95)))
-		facts = append(facts, figure{"Latency" + whose, phrase.Duration(d.Latencies.Percentile(50)), slow})
-	}
-	if d.CostUSD != nil {
-		facts = append(facts, figure{"Cost" + whose, phrase.Dollars(*d.CostUSD), "for " + text.Count(samples, "sample")})
+// meanFacts gives the mean of each measure of some samples, apart from the one that has figures of its own.
+func meanFacts(whose string, d result.Detail) (facts []figure) {
+	for _, name := range d.Measures.Names() {
+		if name != measure.Similarity {
+			mean := phrase.Amount(name, d.Measures.Of(name).Mean())
+			facts = append(facts, figure{phrase.MeasureName(name) + whose, mean, "mean"})
+		}
 	}
 	return facts
 }

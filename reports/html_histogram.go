@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/detail"
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/result"
 )
 
@@ -17,7 +18,7 @@ const histogramBars = 20
 // which the bin that holds it cannot show.
 type series struct {
 	Name  string
-	bins  detail.Histogram
+	bins  measure.Histogram
 	below int
 }
 

@@ -31,7 +31,7 @@ func TestHTMLExplainsAFailedCase(t *testing.T) {
 		"40 failed <code>contains", "30 alike", "You have 14 days to return an order.", "20 in these words, and 1 other wording", "your order!",
 		"10 ×", "Sorry, I cannot help with that.", "A passing output", goodOutput,
 		"Beside the golden", "You have <del>30</del> days to return an order.", "You have <ins>14</ins> days",
-		`class="back"`, `class="front"`, "this run (50)", "calibration (59)", "threshold 0.", "slowest 5%")
+		`class="back"`, `class="front"`, "this run (50)", "calibration (59)", "threshold 0.", "cost", "$0.0010", "latency", "slowest 5%")
 	inOrder(t, caseHTML(t, all["eval"], "down"), "ERROR", "First error", `the &lt;server&gt; is down\x1b[31m`)
 	inOrder(t, caseHTML(t, all["compare"], "refunds"),
 		"REGRESSED", `<line class="limit" x1="50%"`, `<circle cx="10%"`, "50/50", "10/50", "-80.0")
@@ -72,7 +72,7 @@ func TestHistogramsDrawEachSampleOnItsSideOfTheThreshold(t *testing.T) {
 		const samples = 40
 		for range samples {
 			x := min(1, threshold+0.01*random.NormFloat64())
-			s.bins.Add(detail.SimilarityBin(x))
+			s.bins.Add(detail.SimilarityBin(x), 1)
 			if x < threshold {
 				s.below++
 			}

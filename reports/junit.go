@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/junit"
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 )
@@ -62,6 +63,9 @@ func junitSuites(o *outline, ok bool) (suites []junit.Suite) {
 // cases carry its failure, which should not be counted twice.
 func junitVerdict(o *outline, ok, explained bool) junit.Case {
 	details := o.allFindings()
+	if o.Approve != "" {
+		details = append(details, approvePurpose+" "+o.Approve)
+	}
 	lines := append([]string{o.Reason}, details...)
 	lines = append(lines, mapped(o.Figures, figure.String)...)
 	lines = append(lines, mapped(o.Measures.All, o.Measures.inBrief)...)
@@ -83,7 +87,7 @@ func junitVerdict(o *outline, ok, explained bool) junit.Case {
 // junitCase fails a case only if the whole result is not ok. A case that is in
 // doubt, or that nothing could have failed, is skipped.
 func junitCase(r row, ok bool, whole result.Verdict) junit.Case {
-	c := junit.Case{Name: r.Name, Seconds: float64(orZero(r.Detail).Latencies.Microseconds) / 1e6}
+	c := junit.Case{Name: r.Name, Seconds: orZero(r.Detail).Measures.Of(measure.Latency).Sum() / 1000}
 	failed := r.Verdict != "" && statusOf(r.Verdict).Tone == bad
 	doubtful := r.Verdict != "" && r.Status.Tone != good
 	switch {

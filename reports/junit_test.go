@@ -56,7 +56,7 @@ func TestJUnitTellsFailureFromError(t *testing.T) {
 	list, failures, errors := outcomes(t, results(t)["eval"])
 	inOrder(t, list, "failure "+hostileName,
 		`failure refunds: 10 of 50 samples passed: 20.0% (90% interval 11.3 to 31.6), against a minimum of 90%. For example, "You have 14 days to return an order." failed contains`,
-		"error down: ", "the <server> is down", "skipped wobbly: inconclusive: 45 of 50")
+		"error down: ", "the <server> is down", "skipped wobbly: inconclusive: 42 of 50")
 	if failures != 3 || errors != 1 || strings.Contains(list, "steady") {
 		t.Errorf("%d failures and %d errors in:\n%s", failures, errors, list)
 	}

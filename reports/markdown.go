@@ -44,6 +44,9 @@ func (m *markdown) paragraph(format string, args ...any) { m.line(format+"\n", a
 func (m *markdown) outline(o *outline) {
 	m.paragraph("## driftstat %s: %s", o.Command, strings.ToUpper(o.Status().Word))
 	m.paragraph("%s", joined(" ", "**"+prose(o.Reason)+"**", prose(o.Advice)))
+	if o.Approve != "" {
+		m.paragraph("%s %s", approvePurpose, code(o.Approve))
+	}
 	run := mapped(o.Run, func(f fact) string { return f.Label + " " + code(text.Clip(f.Value, markdownText)) })
 	if o.Subject != "" {
 		run = append([]string{code(text.Clip(o.Subject, markdownText))}, run...)

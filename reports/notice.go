@@ -65,6 +65,10 @@ func newNotice(o *outline) notice {
 	for _, finding := range first(o.allFindings(), noticeFindings) {
 		n.findings = append(n.findings, oneLine(finding, noticeFact))
 	}
+	// A command that is cut would not work.
+	if command := text.Line(o.Approve); command != "" && len(command) <= noticeFact {
+		n.findings = append(n.findings, approvePurpose+" "+command)
+	}
 	rows := o.Tests
 	if rows == nil {
 		rows = where(o.Rows, row.needsTelling)

@@ -16,6 +16,8 @@ type outline struct {
 	Reason           string
 	// Advice says what to do next, or that nothing need be done.
 	Advice string
+	// Approve is the command that accepts the result as a whole, or "".
+	Approve string
 	// Run says which run it is.
 	Run []fact
 	// Findings are sentences about a whole suite, which no one case shows.

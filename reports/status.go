@@ -58,8 +58,6 @@ func statusOf(v result.Verdict) status {
 		return status{word, good, 3}
 	case result.NoWorse, result.Steady, result.Ranked:
 		return status{word, good, 9}
-	case result.Clear:
-		return status{word, good, 10}
 	case result.Pass:
 		return status{word, good, 11}
 	}

@@ -1,6 +1,8 @@
 package reports
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,8 +11,10 @@ import (
 
 func TestTablesPutTheWorstFirstAndTheVerdictLast(t *testing.T) {
 	all, table := results(t), tableWith(TableOptions{Width: 160})
-	inOrder(t, render(t, table, all["eval"]), hostileName, "FAIL", "0/50", "refunds", "FAIL", "10/50", "返品", "FAIL", "34/50",
+	inOrder(t, render(t, tableWith(TableOptions{Width: 160, All: true}), all["eval"]), hostileName, "FAIL", "0/50", "refunds", "FAIL", "10/50", "返品", "FAIL", "34/50",
 		"down", "ERROR", "wobbly", "inconclusive", "steady", "pass", "refunds: 40 of 50 samples failed", "You have 14 days", "\nFAIL: 3 of 6 cases failed")
+	inOrder(t, render(t, table, all["eval"]), "Failing (3)", hostileName, "refunds: 10 of 50", "You have 14 days",
+		"Could not be measured (1)", "Too few samples to tell (1)", "wobbly", `× contains "30 days" in 4 cases`, "\nFAIL: 3 of 6")
 	inOrder(t, render(t, table, all["compare"]), hostileName, "-100.0", "refunds", "-80.0", "steady", "+0.0",
 		"have shifted", "more alike", `baseline: "You have 30 days`, `candidate: "=1+1`, "\nERROR: ")
 	inOrder(t, render(t, table, all["history"]), "refunds", "DECAYED", "▄", "2026-01-31", "down", "·",
@@ -34,15 +38,13 @@ func TestColumnsLineUpAfterWideCharacters(t *testing.T) {
 	result := results(t)["eval"]
 	for _, width := range []int{40, 61, 200} {
 		starts := map[int]int{}
-		for line := range strings.Lines(render(t, tableWith(TableOptions{Width: width}), result)) {
+		for line := range strings.Lines(render(t, tableWith(TableOptions{Width: width, All: true}), result)) {
 			if before, _, found := strings.Cut(line, "  FAIL"); found {
 				starts[runewidth.StringWidth(before)]++
 			}
 		}
-		for _, rows := range starts {
-			if rows != 3 {
-				t.Errorf("at %d columns the verdicts start at %v", width, starts)
-			}
+		if rows := slices.Collect(maps.Values(starts)); !slices.Equal(rows, []int{3}) {
+			t.Errorf("at %d columns the verdicts start at %v", width, starts)
 		}
 	}
 }
@@ -50,14 +52,14 @@ func TestColumnsLineUpAfterWideCharacters(t *testing.T) {
 func TestAThousandCasesStayReadable(t *testing.T) {
 	result := largeResult(t, 1000, 50)
 	table := render(t, tableWith(TableOptions{}), result)
-	inOrder(t, table, "case-7 ", "FAIL", "… and 970 more (70 FAIL, 900 inconclusive); --all lists them", "FAIL: 100 of 1000 cases failed")
+	inOrder(t, table, "Failing (100)", "case-7: ", "… and 86 more; --all shows", "FAIL: 100 of 1000 cases failed")
 	if lines := strings.Count(table, "\n"); lines > 110 {
 		t.Errorf("the table has %d lines", lines)
 	}
 	if rows := strings.Count(render(t, tableWith(TableOptions{All: true}), result), "/50 "); rows != 1000 {
 		t.Errorf("with All, it has %d rows", rows)
 	}
-	if markdown := render(t, Markdown, result); len(markdown) > 10_000 || !strings.Contains(markdown, "… and 980 more (80 FAIL, 900 inconclusive).") {
+	if markdown := render(t, Markdown, result); len(markdown) > 10_000 || !strings.Contains(markdown, "… and 980 more (80 FAIL, 900 pass).") {
 		t.Errorf("the Markdown has %d bytes:\n%s", len(markdown), markdown)
 	}
 }

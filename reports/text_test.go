@@ -106,7 +106,7 @@ func TestEveryCSVColumnIsInTheManual(t *testing.T) {
 func TestColourIsOnlyOnVerdicts(t *testing.T) {
 	outcome := results(t)["eval"]
 	colored := render(t, tableWith(TableOptions{Color: true}), outcome)
-	uncolored := regexp.MustCompile(`\x1b\[[\d;]+m(FAIL|ERROR|inconclusive|pass)|\x1b\[0m`).ReplaceAllString(colored, "$1")
+	uncolored := regexp.MustCompile(`\x1b\[[\d;]+m(FAIL|Failing|Could not be|Too few)|\x1b\[0m`).ReplaceAllString(colored, "$1")
 	if uncolored == colored || uncolored != render(t, tableWith(TableOptions{}), outcome) {
 		t.Error(colored)
 	}

@@ -84,6 +84,5 @@ type GateForecast struct {
 	// CatchChance is the chance of failing a case that has dropped as assumed.
 	CatchChance float64 `json:"catch_chance"`
 	// DetectableDrop is the least drop that is caught with the wanted power, or nil if there is none.
-	DetectableDrop  *float64 `json:"detectable_drop"`
-	SamplesForPower *int     `json:"-"`
+	DetectableDrop *float64 `json:"detectable_drop"`
 }

@@ -35,8 +35,8 @@ type Result struct {
 	// Cases are in the suites' order.
 	Cases    []CaseResult `json:"cases"`
 	Warnings []Warning    `json:"warnings"`
-	// Against compares this run, as the candidate, with an earlier one; nil unless asked for.
-	Against *Comparison `json:"against,omitempty"`
+	// ApproveCommand accepts the suites as they are now. It is "" unless a suite as a whole has moved.
+	ApproveCommand string `json:"approve_command,omitempty"`
 }
 
 // OK reports whether the run was shown to be no worse, so that its command exits 0.
@@ -226,6 +226,8 @@ type Approved struct {
 	Model string `json:"model,omitempty"`
 	// Typical is the start of a typical output.
 	Typical string `json:"typical,omitempty"`
+	// PromptChanged says that the case has been sent another prompt since.
+	PromptChanged bool `json:"prompt_changed,omitempty"`
 }
 
 // A Change says how a case stands to its approval.

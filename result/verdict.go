@@ -7,9 +7,6 @@ type Verdict string
 const (
 	// Pass: shown to be no worse, within a stated bound.
 	Pass Verdict = "pass"
-	// Clear: the rate is shown to be above the case's floor under the adaptive
-	// gate, or above Options.Screen. Only a case is ever Clear.
-	Clear Verdict = "clear"
 	// Changed: as Pass, but the answers, or a measure such as their length, differ from the approved ones.
 	Changed Verdict = "changed"
 	// Fail: the rate is shown to be below the minimum, or an invariant broke.

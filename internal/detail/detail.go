@@ -5,6 +5,7 @@ package detail
 import (
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -17,7 +18,7 @@ type Detail struct {
 	// Threshold means nothing without a golden.
 	Threshold float64
 	// Similarities are the samples', and Calibrated those in the baseline file.
-	Similarities, Calibrated Histogram
+	Similarities, Calibrated measure.Histogram
 	// Dissimilar counts the samples below Threshold.
 	Dissimilar int
 	// Distant holds a few outputs to set beside the golden: failing ones first, and then the least similar.
@@ -32,9 +33,9 @@ type Detail struct {
 	// CurrentFailed says that Current is of a failing sample.
 	CurrentFailed bool
 	Retrieval     Retrieval
-	// Latencies and CostUSD are those of live samples. CostUSD is nil unless each one's is known.
-	Latencies Latencies
-	CostUSD   *float64
+	Measures      measure.Summaries
+	// CostUSD is the total of live samples; nil unless each one's is known.
+	CostUSD *float64
 }
 
 // RetrievalCheck is the kind of check that looks only at what was retrieved.

@@ -137,7 +137,7 @@ func (s *Summaries) add(name string, value float64) {
 	}
 }
 
-func (s *Summaries) index(name string) int {
+func (s Summaries) index(name string) int {
 	for i := range s.each {
 		if s.each[i].name == name {
 			return i
@@ -147,7 +147,7 @@ func (s *Summaries) index(name string) int {
 }
 
 // Of returns the named measure's summary, whose N is 0 if no sample had it.
-func (s *Summaries) Of(name string) (summary Summary) {
+func (s Summaries) Of(name string) (summary Summary) {
 	if i := s.index(name); i >= 0 {
 		summary = s.each[i].Summary
 	}
@@ -158,7 +158,7 @@ func (s *Summaries) Of(name string) (summary Summary) {
 }
 
 // Names lists the measures that some sample gave, in the order of [Sorted].
-func (s *Summaries) Names() (names []string) {
+func (s Summaries) Names() (names []string) {
 	for i := range s.each {
 		names = append(names, s.each[i].name)
 	}

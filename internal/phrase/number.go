@@ -51,7 +51,7 @@ func Dollars(amount float64) string {
 // Duration shows milliseconds, or seconds if there are many.
 func Duration(ms float64) string {
 	if ms < 999.5 {
-		return fmt.Sprintf("%.3g ms", ms)
+		return significant(math.Round(100*ms)/100, 3) + " ms"
 	}
 	return fmt.Sprintf("%.1f s", ms/1000)
 }

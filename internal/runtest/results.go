@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/testenv"
 	"github.com/driftstat/driftstat/sampler"
@@ -29,7 +30,11 @@ func SameResult(t testing.TB, got, want any, ignored ...string) {
 		return fields
 	}
 	skip := cmpopts.IgnoreMapEntries(func(name string, _ any) bool { return name == "latency_ms" || slices.Contains(ignored, name) })
-	if diff := cmp.Diff(decoded(want), decoded(got), skip); diff != "" {
+	skipTimes := cmpopts.IgnoreSliceElements(func(item any) bool {
+		fields, _ := item.(map[string]any)
+		return fields["name"] == measure.Latency
+	})
+	if diff := cmp.Diff(decoded(want), decoded(got), skip, skipTimes); diff != "" {
 		t.Errorf("the results differ (-want +got):\n%s", diff)
 	}
 }

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/run/approval"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/plan"
@@ -37,6 +39,7 @@ func addApproval(out *result.CaseResult, run *engine.Run, s *engine.SuiteRun, c 
 		out.Approved.Date = a.Date
 		out.Approved.Model = a.Model
 		out.Approved.Typical = a.Typical
+		out.Approved.PromptChanged = approval.PromptChanged(c.Case, a)
 	}
 	// run holds every case to a minimum of 1, so there only one that it cannot judge is weak.
 	weak := then.Rate() < c.Case.MinPassRate
@@ -56,9 +59,6 @@ func addApproval(out *result.CaseResult, run *engine.Run, s *engine.SuiteRun, c 
 		out.Change = result.StillWeak
 	}
 	out.Reason = sinceApproval(out, s.Account.Models)
-	if c.Approval != nil && approval.PromptChanged(c.Case, c.Approval) {
-		out.Reason += "; the prompt changed"
-	}
 	// No approval waives an invariant or a limit.
 	unwaived := brokenLimit(c)
 	if c.Tally.Violations > 0 {
@@ -67,7 +67,7 @@ func addApproval(out *result.CaseResult, run *engine.Run, s *engine.SuiteRun, c 
 	if unwaived != "" {
 		out.Reason = unwaived + "; " + out.Reason
 	} else if out.Change != result.StillWeak && s.Suite.Path != "" {
-		out.Command = approveCommand(run.Header.Options, s.Suite, filterFor(s.Suite, c.Case.Name))
+		out.Command = ApproveCommand(run.Header.Options, filterFor(s.Suite, c.Case.Name), s.Suite.Path)
 	}
 }
 
@@ -91,10 +91,11 @@ func filterFor(s *suite.Suite, name string) string {
 	return filter
 }
 
-// approveCommand returns the command that approves one case on the target that the run used.
-func approveCommand(given settings.Settings, s *suite.Suite, filter string) string {
-	words := []string{"driftstat", "approve", s.Path, "--filter", filter}
+// ApproveCommand returns the command that approves suites on the target that the run used. filter may be "".
+func ApproveCommand(given settings.Settings, filter string, paths ...string) string {
+	words := append([]string{"driftstat", "approve"}, paths...)
 	for _, flag := range [][2]string{
+		{"--filter", filter},
 		{"--target", strings.Join(given.Targets, "")},
 		{"-p", given.Provider},
 		{"-m", strings.Join(given.Models, "")},
@@ -115,16 +116,25 @@ func isFixed(then, now stats.Count, minimum float64) bool {
 	return now.Rate() >= minimum && stats.CompareCase(then, now, plan.Confidence).PRise <= plan.Alpha
 }
 
-// sinceApproval sets a case's rate beside its approved one, with a change of model that may explain it.
+// sinceApproval sets a case's rate beside its approved one, with the changes that may explain it.
 func sinceApproval(c *result.CaseResult, served []string) string {
 	then := c.Approved
-	reason := fmt.Sprintf("%.0f%% now, %.0f%% when approved",
-		100*float64(c.Passes)/float64(max(1, c.Samples)), 100*float64(then.Passes)/float64(then.Samples))
+	reason := fmt.Sprintf("%s now, %s when approved", phrase.WholePercent(float64(c.Passes)/float64(max(1, c.Samples))),
+		phrase.WholePercent(float64(then.Passes)/float64(then.Samples)))
 	if day, err := time.Parse(time.DateOnly, then.Date); err == nil {
 		reason += " on " + day.Format("2 January 2006")
 	}
+	return reason + whatChanged(c, served)
+}
+
+// whatChanged returns such as "; the prompt changed", or "".
+func whatChanged(c *result.CaseResult, served []string) (clauses string) {
+	then := cmp.Or(c.Approved, &result.Approved{})
 	if then.Model != "" && len(served) > 0 && !slices.Contains(served, then.Model) {
-		reason += fmt.Sprintf("; the served model changed from %s to %s", then.Model, strings.Join(served, ", "))
+		clauses = fmt.Sprintf("; the served model changed from %s to %s", then.Model, strings.Join(served, ", "))
 	}
-	return reason
+	if then.PromptChanged {
+		clauses += "; the prompt changed"
+	}
+	return clauses
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/settings"
@@ -42,7 +43,7 @@ func newCaseResult(run *engine.Run, s *engine.SuiteRun, c *engine.CaseRun, rate 
 		Verdict: c.Verdict(), Flaky: flaky(c),
 		Samples: c.Tally.N, Passes: c.Tally.Passes, Errors: c.Tally.Errors,
 		PassRate: rate, MinPassRate: c.Case.MinPassRate,
-		Similarity: SimilarityOf(c), Trajectory: trajectoryOf(c), Latency: LatencyOf(detail),
+		Similarity: SimilarityOf(c), Trajectory: trajectoryOf(c), Latency: LatencyOf(c.Digest.Measures.Of(measure.Latency)),
 		Failures: FailuresOf(c, c.UsualPath()), Error: c.Digest.Error, Detail: detail,
 		Retries: c.Digest.Faults.Retries, RedrawnErrors: c.Digest.Faults.Redrawn, Gate: GateOf(c),
 		Floor: c.Rule.Floor(c.Tally),
@@ -87,7 +88,7 @@ func SimilarityOf(c *engine.CaseRun) *result.Similarity {
 		return nil
 	}
 	s := &result.Similarity{Threshold: c.Case.Threshold, Source: c.Case.ThresholdSource}
-	if m := c.Digest.Similarity; m.N > 0 {
+	if m := c.Digest.Measures.Of(measure.Similarity); m.N > 0 {
 		s.Mean = new(m.Mean())
 		s.Min = new(m.Min)
 	}
@@ -102,12 +103,12 @@ func trajectoryOf(c *engine.CaseRun) *result.Trajectory {
 	return &result.Trajectory{MeanSteps: seen.Steps.Mean(), Statuses: seen.Statuses, Usual: c.UsualPath()}
 }
 
-// LatencyOf returns nil unless samples were drawn live.
-func LatencyOf(d *result.Detail) *result.Latency {
-	if len(d.Latencies.Bins) == 0 {
+// LatencyOf returns nil if there is no time, as for samples that were not drawn live.
+func LatencyOf(times measure.Summary) *result.Latency {
+	if times.N == 0 {
 		return nil
 	}
-	return &result.Latency{P50: d.Latencies.Percentile(50), P95: d.Latencies.Percentile(95)}
+	return &result.Latency{P50: times.Percentile(50), P95: times.Percentile(95)}
 }
 
 // FailuresOf lists the checks that count against the case: broken invariants

@@ -8,11 +8,13 @@ import (
 	"github.com/driftstat/driftstat/result"
 )
 
-// groupsOf rolls the cases up by task, and then by tag, each in order of name.
-func groupsOf(cases []*engine.CaseRun) []result.Group {
+// groupsOf rolls the cases up by task, and then by tag, each in order of name. judged holds their results.
+func groupsOf(cases []*engine.CaseRun, judged []result.CaseResult) []result.Group {
+	failed := map[*engine.CaseRun]bool{}
 	byTask := map[string][]*engine.CaseRun{}
 	byTag := map[string][]*engine.CaseRun{}
-	for _, c := range cases {
+	for place, c := range cases {
+		failed[c] = judged[place].Verdict == result.Fail
 		if c.Case.Task != "" {
 			byTask[c.Case.Task] = append(byTask[c.Case.Task], c)
 		}
@@ -24,20 +26,20 @@ func groupsOf(cases []*engine.CaseRun) []result.Group {
 	}
 	groups := []result.Group{}
 	for _, name := range slices.Sorted(maps.Keys(byTask)) {
-		groups = append(groups, newGroup("task", name, byTask[name]))
+		groups = append(groups, newGroup("task", name, byTask[name], failed))
 	}
 	for _, name := range slices.Sorted(maps.Keys(byTag)) {
-		groups = append(groups, newGroup("tag", name, byTag[name]))
+		groups = append(groups, newGroup("tag", name, byTag[name], failed))
 	}
 	return groups
 }
 
-func newGroup(kind, name string, cases []*engine.CaseRun) result.Group {
+func newGroup(kind, name string, cases []*engine.CaseRun, failed map[*engine.CaseRun]bool) result.Group {
 	group := result.Group{Kind: kind, Name: name, Cases: len(cases), PassRate: meanRate(cases)}
 	approved := 0
 	var rates float64
 	for _, c := range cases {
-		if c.Verdict() == result.Fail {
+		if failed[c] {
 			group.Failed++
 		}
 		if c.Rule.IsApproved() {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
@@ -30,7 +31,7 @@ func FloorWith(r *result.Result, verdict result.Verdict, relation string) string
 	for _, s := range slices.Backward(r.Suites) {
 		if s.FloorVerdict == verdict {
 			return fmt.Sprintf("the mean pass rate of %s, %s, %s its floor of %s",
-				s.Name, text.Percent(s.PassRate.Value), relation, text.Percent(s.Floor))
+				s.Name, phrase.Percent(s.PassRate.Value), relation, phrase.Percent(s.Floor))
 		}
 	}
 	return ""
@@ -42,11 +43,18 @@ func conclude(r *result.Result, unfinished bool) (result.Verdict, string) {
 	share := func(v result.Verdict) string { return shareOf(r, len(named[v])) }
 	belowFloor := FloorWith(r, result.Fail, "is below")
 	nearFloor := FloorWith(r, result.Inconclusive, "may be either side of")
+	byMeasure := countCases(r, func(c result.CaseResult) bool { return slices.ContainsFunc(c.Measures, failedMeasure) })
 	switch {
 	case len(r.Cases) == 0:
 		return result.Pass, "This shard has no case."
-	case len(named[result.Fail]) > 0:
-		return result.Fail, fmt.Sprintf("%s failed: %s.", share(result.Fail), text.Some(named[result.Fail], 3))
+	case len(named[result.Fail]) > byMeasure:
+		failed := fmt.Sprintf("%s failed: %s.", share(result.Fail), text.Some(named[result.Fail], 3))
+		if moves := movesOf(r, result.Fail, false); moves != "" {
+			failed += " Also, " + moves + "."
+		}
+		return result.Fail, failed
+	case movesOf(r, result.Fail, true) != "":
+		return result.Fail, "It is worse than when approved: " + movesOf(r, result.Fail, true) + "."
 	case belowFloor != "":
 		return result.Fail, "The suite failed: " + belowFloor + "."
 	case !unfinished && r.Together != nil && r.Together.Failed:
@@ -62,6 +70,8 @@ func conclude(r *result.Result, unfinished bool) (result.Verdict, string) {
 		return result.Inconclusive, doubtAboutSuite(r)
 	case nearFloor != "":
 		return result.Inconclusive, "No case failed, but " + nearFloor + ". More samples would settle it: raise --samples."
+	case movesOf(r, result.Changed, true) != "":
+		return result.Changed, "Nothing failed, but " + movesOf(r, result.Changed, true) + "."
 	}
 	return result.Pass, guarantee(r)
 }
@@ -95,7 +105,7 @@ func referenceWord(r *result.Result) string {
 
 func suiteRates(r *result.Result) string {
 	return fmt.Sprintf("%s passed, against %s %s",
-		text.Percent(r.Together.Rate), text.Percent(r.Together.Reference), referenceWord(r))
+		phrase.Percent(r.Together.Rate), phrase.Percent(r.Together.Reference), referenceWord(r))
 }
 
 // fallInPoints rounds the bound up, so that it stays true.
@@ -179,13 +189,14 @@ func floorClaim(floors []float64, cases int) string {
 		subject = fmt.Sprintf("%d of %s are not", len(floors), text.Count(cases, "case"))
 	}
 	lowest, highest := slices.Min(floors), slices.Max(floors)
+	from, to := phrase.WholePercent(lowest), phrase.WholePercent(highest)
 	switch {
 	case lowest == highest:
-		return fmt.Sprintf("%s below %.0f%%", subject, 100*lowest)
+		return fmt.Sprintf("%s below %s", subject, from)
 	case len(floors) < cases:
-		return fmt.Sprintf("%s below their floors, which run from %.0f%% to %.0f%%", subject, 100*lowest, 100*highest)
+		return fmt.Sprintf("%s below their floors, which run from %s to %s", subject, from, to)
 	}
-	return fmt.Sprintf("%s below its floor; the floors run from %.0f%% to %.0f%%", subject, 100*lowest, 100*highest)
+	return fmt.Sprintf("%s below its floor; the floors run from %s to %s", subject, from, to)
 }
 
 func pronoun(n int) string {

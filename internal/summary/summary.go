@@ -22,6 +22,7 @@ func Of(run *engine.Run) *result.Result {
 		Run: RunOf(run), Spend: SpendOf(run), Cases: []result.CaseResult{},
 	}
 	warnings := slices.Clone(run.Warnings)
+	var suites []*engine.SuiteRun
 	var cases []*engine.CaseRun
 	intervals := Intervals{}
 	for _, s := range run.Suites {
@@ -39,11 +40,13 @@ func Of(run *engine.Run) *result.Result {
 			whole.FloorVerdict = ""
 		}
 		r.Suites = append(r.Suites, whole)
+		suites = append(suites, s)
 		cases = append(cases, s.Cases...)
 		warnings = append(warnings, SampleWarnings(run, s)...)
 	}
 	r.Summary = Totals(cases)
-	r.Groups = groupsOf(cases)
+	addMeasures(r, run, suites)
+	r.Groups = groupsOf(cases, r.Cases)
 	// Shards are tested together once they are merged.
 	if run.Header.Options.Shard == "" {
 		r.Together = Together(cases)

@@ -99,10 +99,6 @@ func replyWarnings(c *engine.CaseRun) (warnings []warn.Warning) {
 	add := func(code warn.Code, message string) {
 		warnings = append(warnings, warn.About(c.Case.Name, code, "%s", message))
 	}
-	if c.Digest.Truncated > 0 {
-		add(warn.Truncated, "some replies were cut short or filtered, and were checked as they are; "+
-			"raise max_tokens if that is not meant")
-	}
 	if flaky(c) && !c.Rule.IsApproved() {
 		add(warn.Flaky, "flaky: it passed only on a retry; see how often it fails with driftstat eval")
 	}
@@ -128,7 +124,7 @@ func advisories(c *engine.CaseRun) (warnings []warn.Warning) {
 // Approximate warns of figures that cannot allow for how the samples were stopped.
 func Approximate(run *engine.Run) warn.Warning {
 	return warn.New(warn.Approximate,
-		"the samples of %s were drawn with early stopping, so the figures are Approximate; record with --fixed",
+		"the samples of %s were drawn with early stopping, so the figures are approximate; record with --fixed",
 		run.Path)
 }
 

@@ -47,7 +47,6 @@ const (
 	MixedSamples   Code = "mixed_samples"
 	Unfinished     Code = "unfinished"
 	Redacted       Code = "redacted"
-	Truncated      Code = "truncated"
 	Replayed       Code = "replayed"
 	Approximate    Code = "approximate"
 	UnknownCases   Code = "unknown_cases"

@@ -1,11 +1,9 @@
 package compare
 
 import (
-	"maps"
 	"math"
-	"slices"
 
-	"github.com/driftstat/driftstat/internal/detail"
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/run/digest"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/summary"
@@ -17,7 +15,7 @@ type caseCost struct {
 	// usd is the sum over so many samples. samples is 0 if the price is unknown.
 	usd       float64
 	samples   int
-	latencies detail.Latencies
+	latencies measure.Summary
 }
 
 // addCostAndLatency takes cases that have a sample. It weighs their costs equally, as their pass rates are.
@@ -26,7 +24,7 @@ func addCostAndLatency(model *result.Model, s *side, cases []*sideCase) {
 	if s.run.Source != nil {
 		reported = s.run.Source.Reported()
 	}
-	var latencies []detail.Latencies
+	var latencies measure.Summary
 	var total, sumOfMeans float64
 	priced := len(cases) > 0
 	for _, c := range cases {
@@ -34,12 +32,12 @@ func addCostAndLatency(model *result.Model, s *side, cases []*sideCase) {
 		if reported != nil {
 			cost = reportedCost(reported[c.run.Case.Name])
 		}
-		latencies = append(latencies, cost.latencies)
+		latencies.Join(cost.latencies)
 		priced = priced && cost.samples > 0
 		total += cost.usd
 		sumOfMeans += cost.usd / float64(cost.samples)
 	}
-	model.Latency = summary.LatencyOf(&detail.Detail{Latencies: joinLatencies(latencies)})
+	model.Latency = summary.LatencyOf(latencies)
 	if priced {
 		model.CostPer1000USD = new(wholeNanos(1000 * sumOfMeans / float64(len(cases))))
 	}
@@ -60,9 +58,9 @@ func wholeNanos(usd float64) float64 { return math.Round(1e9*usd) / 1e9 }
 func measuredCost(c *sideCase) caseCost {
 	d := c.run.Digest.Detail()
 	if d.CostUSD == nil {
-		return caseCost{latencies: d.Latencies}
+		return caseCost{latencies: d.Measures.Of(measure.Latency)}
 	}
-	return caseCost{usd: *d.CostUSD, samples: c.Samples, latencies: d.Latencies}
+	return caseCost{usd: *d.CostUSD, samples: c.Samples, latencies: d.Measures.Of(measure.Latency)}
 }
 
 // reportedCost passes over samples without a figure, such as those that came from the other tool's cache.
@@ -73,25 +71,8 @@ func reportedCost(samples []runlog.Reported) (cost caseCost) {
 			cost.samples++
 		}
 		if sample.LatencyMS != nil {
-			cost.latencies.Add(*sample.LatencyMS)
+			cost.latencies.AddTime(*sample.LatencyMS)
 		}
 	}
 	return cost
-}
-
-func joinLatencies(each []detail.Latencies) (all detail.Latencies) {
-	counts := map[int32]int32{}
-	for _, l := range each {
-		if len(l.Bins) > 0 && (len(counts) == 0 || l.Min < all.Min) {
-			all.Min = l.Min
-		}
-		all.Max = max(all.Max, l.Max)
-		for _, bin := range l.Bins {
-			counts[bin.Index] += bin.Count
-		}
-	}
-	for _, index := range slices.Sorted(maps.Keys(counts)) {
-		all.Bins = append(all.Bins, detail.Bin{Index: index, Count: counts[index]})
-	}
-	return all
 }

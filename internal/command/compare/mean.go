@@ -6,34 +6,34 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/driftstat/driftstat/internal/run/digest"
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
 )
 
-// A measure sums up a number that each of a case's samples has, such as its similarity.
-type measure struct {
+// moments sums up a number that each of a case's samples has, such as its similarity.
+type moments struct {
 	N    int     `json:"n"`
 	Mean float64 `json:"mean"`
 	// Variance is 0 with fewer than two values.
 	Variance float64 `json:"variance"`
 }
 
-func measureOf(m digest.Moments) measure {
+func momentsOf(m measure.Summary) moments {
 	switch m.N {
 	case 0:
-		return measure{}
+		return moments{}
 	case 1:
-		return measure{N: 1, Mean: m.Mean()}
+		return moments{N: 1, Mean: m.Mean()}
 	}
-	return measure{N: m.N, Mean: m.Mean(), Variance: m.Variance()}
+	return moments{N: m.N, Mean: m.Mean(), Variance: m.Variance()}
 }
 
 // similaritiesOf returns none unless both sides have the same goldens.
-func similaritiesOf(p pair) (baseline, candidate measure) {
+func similaritiesOf(p pair) (baseline, candidate moments) {
 	if p.baseline.Goldens != p.candidate.Goldens {
-		return measure{}, measure{}
+		return moments{}, moments{}
 	}
 	return p.baseline.Similarity, p.candidate.Similarity
 }
@@ -42,7 +42,7 @@ func similaritiesOf(p pair) (baseline, candidate measure) {
 // sides, or returns nil if none has. Its interval is Welch's, from the spread
 // within each case. For a population, or where a case has a single sample, it
 // is the paired t interval, from the spread between the cases.
-func meanChange(pairs []pair, population bool, measures func(pair) (baseline, candidate measure)) *result.MeanChange {
+func meanChange(pairs []pair, population bool, measures func(pair) (baseline, candidate moments)) *result.MeanChange {
 	var change result.MeanChange
 	var differences []float64
 	var variance, squares float64

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/run/digest"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/runlog"
@@ -47,7 +48,7 @@ type sideCase struct {
 	Goldens string
 	// Missed names the checks that any sample missed.
 	Missed     []string
-	Similarity measure
+	Similarity moments
 	Agent      agentFacts
 	Documents  *digest.Documents
 	// DocumentsUnknown says that they were too many to store. Otherwise nil means that there were none.
@@ -88,7 +89,7 @@ func sidesOf(run *engine.Run) []*side {
 func newSideCase(suiteName string, c *engine.CaseRun) *sideCase {
 	s := &sideCase{
 		Suite: suiteName, Name: c.Case.Name, Samples: c.Tally.N, HiddenErrors: c.HiddenErrors(),
-		Similarity: measureOf(c.Digest.Similarity), Agent: agentFactsOf(&c.Digest.Trajectories), run: c,
+		Similarity: momentsOf(c.Digest.Measures.Of(measure.Similarity)), Agent: agentFactsOf(&c.Digest.Trajectories), run: c,
 	}
 	if len(c.Case.Goldens) > 0 {
 		s.Goldens = hashOf(c.Case.Goldens)

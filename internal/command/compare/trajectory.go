@@ -17,7 +17,7 @@ const listedPaths = 10
 type agentFacts struct {
 	// Told says that some sample gave a step or a status.
 	Told  bool    `json:"told,omitempty"`
-	Steps measure `json:"steps"`
+	Steps moments `json:"steps"`
 	// Paths has the commonest first. Incomplete says that some did not fit.
 	Paths      []takenPath `json:"paths"`
 	Incomplete bool        `json:"incomplete,omitempty"`
@@ -32,7 +32,7 @@ type takenPath struct {
 
 func agentFactsOf(seen *digest.Trajectories) agentFacts {
 	facts := agentFacts{
-		Told: seen.Told, Steps: measureOf(seen.Steps), Incomplete: seen.All.Incomplete, Usual: seen.Passing.Usual(),
+		Told: seen.Told, Steps: momentsOf(seen.Steps), Incomplete: seen.All.Incomplete, Usual: seen.Passing.Usual(),
 	}
 	for _, path := range seen.All.Commonest() {
 		facts.Paths = append(facts.Paths, takenPath{path.Actions, path.Count})
@@ -51,9 +51,9 @@ func (a agentFacts) lacks(actions []string) bool {
 	return !a.Incomplete && !slices.ContainsFunc(a.Paths, same)
 }
 
-func stepsOf(p pair) (baseline, candidate measure) {
+func stepsOf(p pair) (baseline, candidate moments) {
 	if !p.baseline.Agent.Told && !p.candidate.Agent.Told {
-		return measure{}, measure{}
+		return moments{}, moments{}
 	}
 	return p.baseline.Agent.Steps, p.candidate.Agent.Steps
 }

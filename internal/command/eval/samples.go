@@ -5,9 +5,12 @@ import (
 	"context"
 	"encoding/csv"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
@@ -42,9 +45,14 @@ func WriteSamples(ctx context.Context, w io.Writer, options settings.Options, lo
 			suiteOf[c] = s.Suite
 		}
 	}
+	further := furtherMeasures(run)
+	header := slices.Clone(samplesHeader)
+	for _, name := range further {
+		header = append(header, measureHeading(name))
+	}
 	out := csv.NewWriter(w)
 	// The writer keeps its first error, which is returned below.
-	_ = out.Write(samplesHeader)
+	_ = out.Write(header)
 	err = run.EachCounted(ctx, source, func(c *engine.CaseRun, r *runlog.Record) {
 		if r.LeftOut || r.Unscored() {
 			return
@@ -56,10 +64,41 @@ func WriteSamples(ctx context.Context, w io.Writer, options settings.Options, lo
 		} else if len(run.Suites) > 1 {
 			name = s.Name + "/" + name
 		}
-		_ = out.Write(sampleRow(name, s, c.Case, r))
+		_ = out.Write(append(sampleRow(name, s, c.Case, r), measureCells(further, r)...))
 	})
 	out.Flush()
 	return cmp.Or(err, out.Error())
+}
+
+// furtherMeasures names the run's measures that samplesHeader has no column for.
+func furtherMeasures(run *engine.Run) (names []string) {
+	for _, s := range run.Suites {
+		for _, c := range s.Cases {
+			names = measure.Sorted(append(names, c.Digest.Measures.Names()...))
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		return name == measure.Similarity || name == measure.Latency || name == measure.Cost
+	})
+}
+
+// measureHeading keeps a score's column apart from every other, whatever its name.
+func measureHeading(name string) string {
+	if measure.BuiltIn(name) {
+		return name
+	}
+	return "scores." + name
+}
+
+func measureCells(names []string, r *runlog.Record) []string {
+	values := maps.Collect(r.AllMeasures())
+	cells := make([]string, len(names))
+	for i, name := range names {
+		if value, ok := measure.Named(name).In(values); ok && r.Pass != nil {
+			cells[i] = number(&value)
+		}
+	}
+	return cells
 }
 
 func sampleRow(name string, s *suite.Suite, c *suite.Case, r *runlog.Record) []string {

@@ -4,16 +4,16 @@ import (
 	"slices"
 
 	"github.com/driftstat/driftstat/internal/detail"
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/score"
 )
 
 // A detailBuilder gathers a Detail, in a bounded space.
 type detailBuilder struct {
-	similarities detail.Histogram
+	similarities measure.Histogram
 	distant      []detail.Distant
 	failing      firstFailures
-	latencies    detail.Latencies
 	cost         Cost
 	// dissimilar counts the samples below the similarity threshold.
 	dissimilar int
@@ -34,13 +34,10 @@ func missed(r *runlog.Record, kind string) bool {
 func (d *Digest) addDetail(r *runlog.Record, passed bool) {
 	b := &d.builder
 	if r.Similarity != nil {
-		b.similarities.Add(detail.SimilarityBin(*r.Similarity))
+		b.similarities.Add(detail.SimilarityBin(*r.Similarity), 1)
 		if missed(r, score.Similarity) {
 			b.dissimilar++
 		}
-	}
-	if r.LatencyMS != nil {
-		b.latencies.Add(*r.LatencyMS)
 	}
 	if r.Reply == nil {
 		return
@@ -98,7 +95,7 @@ func (d *Digest) Detail() *detail.Detail {
 		Similarities: b.similarities,
 		Distant:      b.distant,
 		Failing:      b.failing.variants,
-		Latencies:    b.latencies,
+		Measures:     d.Measures,
 		Dissimilar:   b.dissimilar,
 		Passing:      b.passing,
 		Retrieval:    b.retrieval,

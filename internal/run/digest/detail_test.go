@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/driftstat/driftstat/internal/detail"
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/sampler"
 )
@@ -101,7 +102,7 @@ func TestLatencyPercentilesAreWithinOnePercent(t *testing.T) {
 			all = append(all, *r.LatencyMS)
 		}
 		slices.Sort(all)
-		latencies := detailOfRecords(records).Latencies
+		latencies := detailOfRecords(records).Measures.Of(measure.Latency)
 		for _, p := range []int{50, 95} {
 			if got, want := latencies.Percentile(p), all[int(math.Ceil(float64(n*p)/100))-1]; math.Abs(got/want-1) > 0.01 {
 				t.Errorf("p%d of %d is %v, want %v", p, n, got, want)

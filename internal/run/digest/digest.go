@@ -35,13 +35,10 @@ type Digest struct {
 	Keep     int
 	Measures measure.Summaries
 
-	Similarity   Moments
 	Trajectories Trajectories
 	Failures     []*FailureGroup
 	// Error is the message of the first errored sample.
-	Error string
-	// Truncated counts the replies that were cut short or filtered.
-	Truncated int
+	Error     string
 	Faults    Faults
 	Documents Documents
 
@@ -85,15 +82,9 @@ func (d *Digest) Add(r *runlog.Record) {
 	passed := outcome == plan.Passed
 	d.Measures.Add(r.AllMeasures())
 	d.first.add(r, d.Keep)
-	if r.Similarity != nil {
-		d.Similarity.add(*r.Similarity, 1e6)
-	}
 	if r.Reply != nil {
 		d.Trajectories.add(r.Reply, passed)
 		d.Documents.Add(r.Reply)
-	}
-	if r.Reply != nil && (r.Finish == "length" || r.Finish == "content_filter") {
-		d.Truncated++
 	}
 	if !passed && len(r.Failed) == 0 {
 		d.addFailure(r, runlog.Failure{Check: storedVerdict})

@@ -2,6 +2,7 @@ package digest
 
 import (
 	"github.com/driftstat/driftstat/internal/agent/trajectory"
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/sampler"
 )
@@ -10,7 +11,7 @@ import (
 type Trajectories struct {
 	// Told says that some sample gave a step or a status. Otherwise the rest means nothing.
 	Told  bool
-	Steps Moments
+	Steps measure.Summary
 	// Statuses counts the first few that were given.
 	Statuses     map[string]int
 	All, Passing trajectory.Paths
@@ -23,7 +24,7 @@ const (
 
 func (t *Trajectories) add(reply *sampler.Reply, passed bool) {
 	t.Told = t.Told || trajectory.Told(reply)
-	t.Steps.add(float64(len(reply.Steps)), 1e3)
+	t.Steps.Add(float64(len(reply.Steps)))
 	t.All.Add(reply.Steps)
 	if passed {
 		t.Passing.Add(reply.Steps)

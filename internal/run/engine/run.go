@@ -128,6 +128,11 @@ func (r *Run) schedule() {
 			}
 		}
 	}
+	for _, c := range r.scheduled {
+		if c.Approval != nil {
+			c.Digest.Keep = c.Rule.FirstRound()
+		}
+	}
 	if r.Header.Shards > 0 {
 		shards := Deal(r.Header.Suites, r.Header.Shards)
 		for _, c := range r.scheduled {

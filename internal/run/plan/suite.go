@@ -106,6 +106,18 @@ func (r Rule) Unbiased(t Tally) stats.Count {
 	return t.Count
 }
 
+// mostMeasured bounds the samples of a case whose measures are tested. More would add little, as an approval stores 60.
+const mostMeasured = 120
+
+// FirstRound returns how many of a case's first samples its measures are tested
+// on: those that are drawn whatever their outcomes. It is 0 if there are none.
+func (r Rule) FirstRound() int {
+	if r.Stopping != (Stopping{}) {
+		return r.Stopping.RoundOne
+	}
+	return mostMeasured
+}
+
 // JudgeSuite tests the cases as a whole. It returns nil if none has a part in that.
 func JudgeSuite(cases []*Case) *result.SuiteTest {
 	var tested []stats.SuiteCase
