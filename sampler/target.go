@@ -39,13 +39,6 @@ func Retryable(err error) error {
 	return &fault.Fault{Kind: fault.Transient, Err: err}
 }
 
-// A Message is one turn of a conversation.
-type Message struct {
-	// Role is "system", "user" or "assistant".
-	Role    string `json:"role"`
-	Content string `json:"content"`
-}
-
 // A Request asks for one sample.
 type Request struct {
 	Case string

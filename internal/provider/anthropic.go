@@ -86,10 +86,10 @@ func (t *anthropicChat) body(q question) map[string]any {
 	var messages []any
 	for _, m := range q.Messages {
 		// A later system message stays in its place, as it may speak of what came before it.
-		if m.Role == "system" && len(messages) == 0 {
+		if (m.Role == "system" || m.Role == "developer") && len(messages) == 0 {
 			system = paragraphs(system, m.Content)
 		} else {
-			messages = append(messages, m)
+			messages = appendAnthropic(messages, m)
 		}
 	}
 	for _, earlier := range q.earlier {

@@ -38,7 +38,7 @@ func (m *openAIResponses) turn(ctx context.Context, q question) (turn, error) {
 func (m *openAIResponses) request(q question) openai.CreateResponseRequest {
 	var input []any
 	for _, message := range q.Messages {
-		input = append(input, openai.ResponseInputMessage{Role: message.Role, Content: message.Content})
+		input = append(input, responsesItems(message)...)
 	}
 	for _, t := range q.earlier {
 		input = append(input, t.echo...)
