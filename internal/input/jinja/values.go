@@ -249,7 +249,9 @@ func pair(key, value any) any { return []any{key, value} }
 // dictMethods replaces those of the library's that would sort a map's keys.
 func dictMethods() *exec.MethodSet[map[string]any] {
 	method := func(pick func(key, value any) any) exec.Method[map[string]any] {
-		return func(_ map[string]any, self *exec.Value, _ *exec.VarArgs) (any, error) { return inOrder(self, pick), nil }
+		return func(_ map[string]any, self *exec.Value, _ *exec.VarArgs) (any, error) {
+			return inOrder(self, pick), nil
+		}
 	}
 	get, _ := builtins.Methods.Dict.Get("get")
 	return exec.NewMethodSet(map[string]exec.Method[map[string]any]{
