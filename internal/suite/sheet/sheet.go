@@ -1,4 +1,4 @@
-// Package sheet reads tables as spreadsheets save them: with any of the usual
+// Package sheet reads tables as spreadsheets save them: as workbooks, or with any of the usual
 // separators, titles above the header, and blank rows and columns. What could
 // be read in two ways is refused. It works on bytes, and opens no file.
 package sheet
@@ -35,7 +35,11 @@ type Sheet struct {
 	body scanner
 	// names is the header with its blank cells.
 	names []string
+	// rows are a workbook's, below its header. It has no body.
+	rows []Row
 }
+
+var unixLines = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "")
 
 var separatorLine = lazy.Regexp(`^"?(?i:sep)=([,;|\t])"?[,;\t ]*\n`)
 
@@ -45,7 +49,7 @@ var ErrNoHeader = errors.New("no row names a column that is of use")
 // Open finds the separator and the header: those that give the most columns
 // for which known is true. wanted names such columns, for the error if there are none.
 func Open(path string, data []byte, known func(column string) bool, wanted string) (*Sheet, error) {
-	source := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(data))
+	source := unixLines.Replace(string(data))
 	at := node.Pos{File: path, Line: 1}
 	if strings.HasPrefix(source, "```") {
 		return nil, at.Errorf("the table is inside a code fence; remove the ``` lines")
@@ -61,10 +65,11 @@ func Open(path string, data []byte, known func(column string) bool, wanted strin
 		separators = "\t,;|"
 	}
 	var best candidate
+	var body scanner
 	for _, separator := range []byte(separators) {
 		start.separator = separator
-		if c := findHeader(start, known); c.score > best.score {
-			best = c
+		if c := findHeader(&titleScanner{start}, known); c.score > best.score {
+			best, body = c, start
 		}
 	}
 	if best.tooWide {
@@ -74,7 +79,18 @@ func Open(path string, data []byte, known func(column string) bool, wanted strin
 		return nil, at.Errorf("%w, and the first is %s; add a header with %s, within the first %d rows",
 			ErrNoHeader, text.Quote(first), wanted, maxTitleRows)
 	}
-	s := &Sheet{path: path, body: best.body, names: best.header.Cells, Header: best.header}
+	for body.rows < best.header.number {
+		_, _ = body.next() // a title's faults do not matter
+	}
+	s, err := newSheet(path, best)
+	if err == nil {
+		s.body = body
+	}
+	return s, err
+}
+
+func newSheet(path string, best candidate) (*Sheet, error) {
+	s := &Sheet{path: path, names: best.header.Cells, Header: best.header}
 	s.Header.Cells = filled(s.names)
 	// Sorting a sheet with its header leaves tests above it.
 	if above := len(filled(best.above.Cells)); 2*above > len(s.Header.Cells) {
@@ -86,14 +102,23 @@ func Open(path string, data []byte, known func(column string) bool, wanted strin
 
 type candidate struct {
 	header, above Row
-	body          scanner
 	score         int
 	tooWide       bool
 }
 
-func findHeader(s scanner, known func(string) bool) (best candidate) {
+// titleRows gives the rows in which a header is looked for.
+type titleRows interface {
+	more() bool
+	next() (Row, error)
+}
+
+type titleScanner struct{ scanner }
+
+func (s *titleScanner) more() bool { return s.rest != "" && s.rows < maxTitleRows }
+
+func findHeader(s titleRows, known func(string) bool) (best candidate) {
 	var above Row
-	for s.rest != "" && s.rows < maxTitleRows {
+	for s.more() {
 		row, err := s.next()
 		score, tooWide := 0, errors.Is(err, errTooWide)
 		for _, cell := range row.Cells {
@@ -102,7 +127,7 @@ func findHeader(s scanner, known func(string) bool) (best candidate) {
 			}
 		}
 		if score > best.score {
-			best = candidate{row, above, s, score, tooWide}
+			best = candidate{row, above, score, tooWide}
 		}
 		above = row
 	}
@@ -135,6 +160,9 @@ func IsTotalLabel(cell string) bool { return totalLabel().MatchString(cell) }
 // Each calls visit for each row that holds something, with one cell for each
 // of the header's, until it returns an error.
 func (s *Sheet) Each(visit func(Row) error) error {
+	if s.body.separator == 0 {
+		return s.eachOfWorkbook(visit)
+	}
 	// width is the number of cells in the first row. If it is more than the
 	// header's, every row must end in as many separators.
 	width := 0
@@ -188,6 +216,9 @@ func (s *Sheet) named(row Row) ([]string, error) {
 }
 
 func (s *Sheet) quoteRemedy() string {
+	if s.body.separator == 0 {
+		return "clear the cell"
+	}
 	return fmt.Sprintf("put quotes around each cell that holds %q or a line break", string(s.body.separator))
 }
 
