@@ -10,7 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -176,6 +176,9 @@ func TestThePipelinesKeepTheHistoryAndTellOfDecay(t *testing.T) {
 	if logs := m.savedLogs(); len(logs) != nights {
 		t.Errorf("after %d nights the branch holds %v", nights, logs)
 	}
+	if pushed := m.shell(`git -C "$ORIGIN" archive driftstat-history`); regexp.MustCompile(`(good|bad) \d`).MatchString(pushed) {
+		t.Errorf("the branch holds outputs:\n%s", pushed)
+	}
 	if changed := m.shell("git status --porcelain --untracked-files=no"); changed != "" {
 		t.Errorf("saving the history changed the checkout:\n%s", changed)
 	}
@@ -195,7 +198,7 @@ func TestTheShardsPipelineAddsOneNightToTheHistory(t *testing.T) {
 	m.step(1, "github-shards.yml", "Merge")
 	m.step(0, "github-shards.yml", "Save the history")
 	m.step(0, "github-shards.yml", "Look for decay")
-	if logs := m.savedLogs(); !slices.Equal(logs, []string{"night-2-1.jsonl"}) {
+	if logs := m.savedLogs(); len(logs) != 1 {
 		t.Errorf("the branch holds %v", logs)
 	}
 }

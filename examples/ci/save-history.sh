@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Adds the logs in .driftstat/runs to the branch driftstat-history on origin, and
-# brings that branch's earlier logs into the folder. Unlike a cache or an
-# artifact, a branch does not expire. The checkout and its index are left alone.
+# Adds a summary of each log in .driftstat/runs to the branch driftstat-history on
+# origin, and brings the earlier ones into .driftstat/history. A summary has counts
+# and measures, and no output. Unlike a cache or an artifact, a branch does not
+# expire. The checkout and its index are left alone.
 set -euo pipefail
 branch=refs/heads/driftstat-history
 
-mkdir -p .driftstat/runs
+driftstat history --save .driftstat/history
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -16,17 +17,17 @@ for _ in 1 2 3; do
   if [ -n "$listing" ]; then
     git fetch --quiet origin "$branch"
     parent=$(git rev-parse FETCH_HEAD)
-    git archive "$parent" | tar -x --skip-old-files -C .driftstat/runs
+    git archive "$parent" | tar -x --skip-old-files -C .driftstat/history
   fi
 
-  GIT_INDEX_FILE="$scratch/index" git --work-tree=.driftstat/runs add --all --force
+  GIT_INDEX_FILE="$scratch/index" git --work-tree=.driftstat/history add --all --force
   if [ -z "$(GIT_INDEX_FILE="$scratch/index" git ls-files)" ]; then
-    echo "There is no log to save."
+    echo "There is no run to save."
     exit 0
   fi
   tree=$(GIT_INDEX_FILE="$scratch/index" git write-tree)
   commit=$(git -c user.name=driftstat -c user.email=driftstat@localhost \
-    commit-tree "$tree" ${parent:+-p "$parent"} -m "Add the logs of $(date -u +%F)")
+    commit-tree "$tree" ${parent:+-p "$parent"} -m "Add the runs of $(date -u +%F)")
   if git push --quiet origin "$commit:$branch"; then
     exit 0
   fi

@@ -2,11 +2,11 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 
 	"al.essio.dev/pkg/shellescape"
@@ -21,22 +21,16 @@ import (
 	"github.com/driftstat/driftstat/stats"
 )
 
-// Read follows each case over the logs of eval in the given files and folders.
+// Read follows each case over the logs of eval, or their summaries, in the given files and folders.
 func Read(ctx context.Context, options settings.Options, paths []string) (*result.History, error) {
-	for _, path := range paths {
-		if _, err := os.Stat(path); err != nil {
-			return nil, fmt.Errorf("%s: no such file or folder; check the path", path)
-		}
-	}
-	if len(paths) == 0 {
-		paths = []string{runlog.Folder}
+	logs, faults, err := list(paths)
+	if err != nil {
+		return nil, err
 	}
 	r, err := newHistoryReader(options)
 	if err != nil {
 		return nil, err
 	}
-	logs, faults := runlog.List(paths...)
-	logs = slices.DeleteFunc(logs, func(l runlog.Listing) bool { return l.Command != runlog.Eval })
 	for i, log := range logs {
 		err := r.read(ctx, log)
 		if ctx.Err() != nil {
@@ -47,13 +41,12 @@ func Read(ctx context.Context, options settings.Options, paths []string) (*resul
 		}
 		options.Report("reading logs", int64(i+1), int64(len(logs)))
 	}
-	faults = slices.DeleteFunc(faults, func(err error) bool { return errors.Is(err, os.ErrNotExist) })
 	if len(r.nights) == 0 && r.unselected {
 		return nil, settings.ErrNoCase
 	}
 	if len(r.nights) == 0 {
 		none := fmt.Errorf("no log of driftstat eval was found in %s; run one, or name the folder that holds the logs",
-			text.Some(paths, 3))
+			cmp.Or(text.Some(paths, 3), runlog.Folder))
 		return nil, errors.Join(append(faults[:min(5, len(faults))], none)...)
 	}
 	for _, err := range faults {

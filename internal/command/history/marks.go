@@ -91,8 +91,8 @@ func (s *suiteTrail) add(night int, name, kind string, messages ...string) {
 }
 
 // note compares the suite with its last state. A filtered run says nothing of the cases that it left out.
-func (s *suiteTrail) note(night int, run *engine.SuiteRun, filtered bool, skipped []string) {
-	s.models[night] = summary.Union(s.models[night], run.Account.Models)
+func (s *suiteTrail) note(night int, run *suiteSummary, filtered bool) {
+	s.models[night] = summary.Union(s.models[night], run.Models)
 	s.noteApprovals(night, run)
 	now := run.Suite.Clone()
 	cases := now.Cases
@@ -127,7 +127,7 @@ func (s *suiteTrail) note(night int, run *engine.SuiteRun, filtered bool, skippe
 	}
 	s.complete = true
 	for _, name := range slices.Sorted(maps.Keys(gone)) {
-		if slices.Contains(skipped, name) {
+		if slices.Contains(run.Skipped, name) {
 			s.add(night, name, result.SuiteMark, "the test "+text.Quote(name)+" is skipped")
 		} else {
 			s.add(night, name, result.SuiteMark, engine.SuiteChanges(only(gone[name]), only())...)
@@ -137,14 +137,14 @@ func (s *suiteTrail) note(night int, run *engine.SuiteRun, filtered bool, skippe
 }
 
 // noteApprovals marks the cases that have been seen before, and are held to a new approval.
-func (s *suiteTrail) noteApprovals(night int, run *engine.SuiteRun) {
+func (s *suiteTrail) noteApprovals(night int, run *suiteSummary) {
 	for _, c := range run.Cases {
-		id, now := approvalID(c), c.Rule.Approved
-		if id != "" && id != s.approvals[c.Case.Name] && s.cases[c.Case.Name] != nil {
-			s.add(night, c.Case.Name, result.ApprovalMark,
-				fmt.Sprintf("the test %s was approved at %d of %d", text.Quote(c.Case.Name), now.Passes, now.N))
+		id, now := c.ApprovalID, c.Approved
+		if id != "" && id != s.approvals[c.of.Name] && s.cases[c.of.Name] != nil {
+			s.add(night, c.of.Name, result.ApprovalMark,
+				fmt.Sprintf("the test %s was approved at %d of %d", text.Quote(c.of.Name), now.Passes, now.N))
 		}
-		s.approvals[c.Case.Name] = id
+		s.approvals[c.of.Name] = id
 	}
 }
 

@@ -2,8 +2,6 @@ package history
 
 import (
 	"context"
-	"fmt"
-	"hash/maphash"
 	"slices"
 	"strconv"
 	"time"
@@ -13,7 +11,6 @@ import (
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/summary"
-	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/internal/warn"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
@@ -22,7 +19,7 @@ import (
 // shardSpan is how long after a night's first shard another may start.
 const shardSpan = 12 * time.Hour
 
-// A historyReader takes logs oldest first, and keeps only counts and the places of failures.
+// A historyReader takes runs oldest first, and keeps only counts and the places of failures.
 type historyReader struct {
 	options settings.Options
 	takes   func(*suite.Case) bool
@@ -34,7 +31,6 @@ type historyReader struct {
 	intervals  summary.Intervals
 	// merged holds a hash of each case's samples in every log that is not a shard's.
 	merged   map[uint64]bool
-	seed     maphash.Seed
 	warnings []warn.Warning
 }
 
@@ -54,24 +50,21 @@ type caseTrail struct {
 func newHistoryReader(options settings.Options) (*historyReader, error) {
 	takes, err := options.Settings().Selector()
 	return &historyReader{
-		options: options, takes: takes, seed: maphash.MakeSeed(),
+		options: options, takes: takes,
 		suites: map[string]*suiteTrail{}, intervals: summary.Intervals{}, merged: map[uint64]bool{},
 	}, err
 }
 
 func (r *historyReader) read(ctx context.Context, log runlog.Listing) error {
-	source, err := runlog.Open(log.Path)
+	read := func(path string) (*runSummary, error) { return summarise(ctx, path, r.intervals) }
+	if isSummary(log.Path) {
+		read = readSummary
+	}
+	run, err := read(log.Path)
 	if err != nil {
 		return err
 	}
-	run, err := engine.Read(ctx, settings.Options{}, source)
-	if err != nil {
-		return err
-	}
-	observed, err := r.observe(ctx, run)
-	if err != nil {
-		return err
-	}
+	observed := r.observe(run)
 	index := r.nightOf(log)
 	added := false
 	trails := r.trailsOf(run)
@@ -79,28 +72,27 @@ func (r *historyReader) read(ctx context.Context, log runlog.Listing) error {
 		trail := trails[i]
 		trail.followRenames(s.Suite)
 		// A shard adds nothing to the merged log that holds its samples.
-		fresh := slices.DeleteFunc(slices.Clone(s.Cases), func(c *engine.CaseRun) bool {
-			o := observed[c]
-			return o == nil || log.Options.Shard != "" && r.merged[o.hash] || trail.cases[c.Case.Name].has(index)
+		fresh := slices.DeleteFunc(slices.Clone(s.Cases), func(c *caseSummary) bool {
+			return observed[c] == nil || log.Options.Shard != "" && r.merged[c.Hash] || trail.cases[c.of.Name].has(index)
 		})
 		if len(fresh) == 0 {
 			continue
 		}
 		if index == len(r.nights) {
-			r.nights = append(r.nights, newNight(run))
+			r.nights = append(r.nights, newNight(log, run))
 		}
-		trail.note(index, s, log.Options.Filtered(), skippedIn(run, s))
+		trail.note(index, s, log.Options.Filtered())
 		r.nights[index].addSuite(trail.label, s)
 		for _, c := range fresh {
 			r.add(trail, index, c, observed[c])
 			if log.Options.Shard == "" {
-				r.merged[observed[c].hash] = true
+				r.merged[c.Hash] = true
 			}
 		}
 		added = true
 	}
 	// A run that stopped may have no sample at all, and so be no night. A copy of a finished one says nothing.
-	stopped := run.Unfinished() && (added || index == len(r.nights))
+	stopped := run.Unfinished && (added || index == len(r.nights))
 	if stopped || added {
 		noteEnding(trails, run, stopped)
 	}
@@ -110,46 +102,36 @@ func (r *historyReader) read(ctx context.Context, log runlog.Listing) error {
 	n := r.nights[index]
 	n.logs = append(n.logs, log)
 	if added {
-		n.Logs = append(n.Logs, log.Path)
-		r.warnings = append(r.warnings, source.Warnings()...)
+		n.Logs = append(n.Logs, run.Log)
+		r.warnings = append(r.warnings, run.warnings...)
 		if stopped {
 			n.heed(result.Error)
 		} else {
-			r.judgeSuites(n, run, trails)
+			r.judgeSuites(n, log, run, trails)
 		}
 	}
 	return nil
 }
 
 // noteEnding keeps whether the latest run of each suite was finished.
-func noteEnding(trails []*suiteTrail, run *engine.Run, stopped bool) {
+func noteEnding(trails []*suiteTrail, run *runSummary, stopped bool) {
 	for _, trail := range trails {
 		trail.unfinished = ""
 		if stopped {
-			trail.unfinished = run.Path
+			trail.unfinished = run.Log
 		}
 	}
 }
 
-func skippedIn(run *engine.Run, s *engine.SuiteRun) (names []string) {
-	for _, w := range run.Warnings {
-		if w.Code == warn.Skipped && w.Suite == s.Suite.Name {
-			names = append(names, w.Case)
-		}
-	}
-	return names
-}
-
-func newNight(run *engine.Run) *night {
-	which := summary.RunOf(run)
+func newNight(log runlog.Listing, run *runSummary) *night {
 	return &night{Night: result.Night{
-		Started: which.Started, Commit: which.Commit, Verdict: result.Pass,
+		Started: log.Started, Commit: run.Commit, Verdict: result.Pass,
 		Logs: []string{}, Suites: []string{}, Models: []string{}, Marks: []result.Mark{},
 	}}
 }
 
 // trailsOf returns the trail of each of the run's suites.
-func (r *historyReader) trailsOf(run *engine.Run) (trails []*suiteTrail) {
+func (r *historyReader) trailsOf(run *runSummary) (trails []*suiteTrail) {
 	for _, s := range run.Suites {
 		trails = append(trails, r.trailOf(s.Suite, trails))
 	}
@@ -177,34 +159,13 @@ func (r *historyReader) trailOf(s *suite.Suite, taken []*suiteTrail) *suiteTrail
 
 // judgeSuites notes what failed on a night beyond its single cases. That takes
 // a run of whole suites, and a history of all their cases.
-func (r *historyReader) judgeSuites(n *night, run *engine.Run, trails []*suiteTrail) {
-	if run.Header.Options.Shard != "" || run.Header.Options.Filtered() || r.options.Settings().Filtered() {
+func (r *historyReader) judgeSuites(n *night, log runlog.Listing, run *runSummary, trails []*suiteTrail) {
+	if log.Options.Shard != "" || log.Options.Filtered() || r.options.Settings().Filtered() {
 		return
 	}
-	var cases []*engine.CaseRun
-	for _, s := range run.Suites {
-		cases = append(cases, s.Cases...)
-	}
-	together := summary.Together(cases)
-	regressed := summary.Regressed(run)
 	for i, s := range run.Suites {
-		trail := trails[i]
-		whole := &result.Result{Suites: []result.SuiteResult{summary.OfSuite(s)}}
-		trail.verdict = whole.Suites[0].FloorVerdict
-		switch {
-		case trail.verdict == result.Fail:
-			trail.reason = summary.FloorWith(whole, result.Fail, "is below")
-		case together != nil && together.Failed:
-			trail.verdict = result.Fail
-			trail.reason = fmt.Sprintf("the cases fell together, from %s to %s",
-				text.Percent(together.Reference), text.Percent(together.Rate))
-		case regressed:
-			trail.verdict = result.Fail
-			trail.reason = "the run regressed against " + run.Header.Against[0].Path
-		case trail.verdict == result.Inconclusive:
-			trail.reason = summary.FloorWith(whole, result.Inconclusive, "may be either side of")
-		}
-		n.heed(trail.verdict)
+		trails[i].verdict, trails[i].reason = s.Verdict, s.Reason
+		n.heed(s.Verdict)
 	}
 }
 
@@ -239,11 +200,11 @@ func shardsIn(log runlog.Listing) int {
 	return count
 }
 
-func (n *night) addSuite(label string, s *engine.SuiteRun) {
+func (n *night) addSuite(label string, s *suiteSummary) {
 	if !slices.Contains(n.Suites, label) {
 		n.Suites = append(n.Suites, label)
 	}
-	n.Models = summary.Union(n.Models, s.Account.Models)
+	n.Models = summary.Union(n.Models, s.Models)
 }
 
 // has accepts a nil trail.
@@ -259,10 +220,10 @@ func (c *caseTrail) place(night int) (int, bool) {
 	return slices.BinarySearchFunc(c.nights, night, func(o *observation, night int) int { return o.Night - night })
 }
 
-func (r *historyReader) add(s *suiteTrail, night int, c *engine.CaseRun, o *observation) {
-	trail := s.cases[c.Case.Name]
+func (r *historyReader) add(s *suiteTrail, night int, c *caseSummary, o *observation) {
+	trail := s.cases[c.of.Name]
 	if trail == nil {
-		trail = &caseTrail{suite: s, name: c.Case.Name}
+		trail = &caseTrail{suite: s, name: c.of.Name}
 		s.cases[trail.name] = trail
 		r.cases = append(r.cases, trail)
 	}
@@ -271,7 +232,7 @@ func (r *historyReader) add(s *suiteTrail, night int, c *engine.CaseRun, o *obse
 	trail.nights = slices.Insert(trail.nights, place, o)
 	n := r.nights[night]
 	n.heed(o.Verdict)
-	if c.Tally.N > 0 {
-		n.rates = append(n.rates, c.Rate())
+	if c.Samples > 0 {
+		n.rates = append(n.rates, c.rate)
 	}
 }
