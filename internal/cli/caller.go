@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"io"
+
 	"github.com/spf13/cobra"
 
 	"github.com/driftstat/driftstat/internal/worker"
@@ -19,6 +21,10 @@ func (a *app) callable(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&a.hasCaller, callerFlag, false, "")
 	cmd.Flag(callerFlag).Hidden = true
 	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if cmd.Flags().Changed(resultFlag) {
+			// The package gives all that is printed as the report.
+			a.progress.out = io.Discard
+		}
 		if !a.hasCaller {
 			return nil
 		}

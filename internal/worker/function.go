@@ -237,6 +237,8 @@ func (f *Function) Call(ctx context.Context, arguments Arguments, session string
 	case <-interrupted.Done():
 		return Result{Logs: e.printed.take()}, context.Cause(interrupted)
 	case <-expired:
+		// The caller tells a timeout by ctx, whose own timer may be a moment behind.
+		<-ctx.Done()
 		return Result{Logs: e.printed.take()}, f.abandon(m)
 	}
 }

@@ -52,6 +52,8 @@ type Record struct {
 	Discarded []sampler.Reply `json:"discarded,omitempty"`
 	// Partial is what was done, and paid for, before the error.
 	Partial *sampler.Reply `json:"partial,omitempty"`
+	// Printed holds the logs of a call that has no reply, such as a function's traceback.
+	Printed []string `json:"printed,omitempty"`
 	// Brought holds the scores that came with the sample from a file, which scoring it again keeps.
 	Brought measure.Values `json:"brought,omitempty"`
 	Score
@@ -163,6 +165,8 @@ func NewRecord(key Key, s sampling.Sample) *Record {
 	r.ServiceFault = s.ServiceFault
 	if s.Reply.Calls > 0 {
 		r.Partial = &s.Reply
+	} else {
+		r.Printed = s.Reply.Logs
 	}
 	return r
 }

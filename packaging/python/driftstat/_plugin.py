@@ -52,16 +52,20 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
     # A failure that the test caught, or was marked to expect, fails no case.
     failure = error.result if isinstance(error, driftstat.Failed) and report.failed else None
     results = [result for result in item.stash.get(RESULTS, []) if result.ok or result is failure]
-    item.stash[CASES] = [case_report(item, result, case) for result in results for case in result.cases]
+    item.stash[CASES] = [
+        case_report(item, result, case, f"{number}-" if len(results) > 1 else "")
+        for number, result in enumerate(results, 1)
+        for case in result.cases
+    ]
     report.sections += [("driftstat", result.report) for result in results if result.ok]
     if failure is not None:
         report.longrepr = f"{failure.report}\n\nTo approve from pytest, add --driftstat-approve."
 
 
-def case_report(item: pytest.Item, result: driftstat.Result, case: driftstat.Case) -> pytest.TestReport:
+def case_report(item: pytest.Item, result: driftstat.Result, case: driftstat.Case, prefix: str) -> pytest.TestReport:
     path, line, test = item.location
     # Escapes keep a name from moving the terminal's cursor, and :: would split the test's id.
-    name = repr(case.name)[1:-1].replace("::", ":")
+    name = prefix + repr(case.name)[1:-1].replace("::", ":")
     lines = [f"{case.verdict}: {case.data.get('reason') or result.data['reason']}"]
     for failure in case.data.get("failures") or []:
         lines.append(f"{failure['count']} × {failure['check']}: {failure['example']['detail']}")
