@@ -20,6 +20,9 @@ type Approval struct {
 	// Passes among Samples is the approved rate.
 	Passes  int `json:"passes"`
 	Samples int `json:"samples"`
+	// First is the part of those that came before any top-up, if there was one. A top-up
+	// follows a failure and leaves a lucky case as it is, so only this part is free of bias.
+	First stats.Count `json:"first,omitzero"`
 	// Errors counts the further draws that ended in an error of their own, not in throttling or an outage.
 	Errors int `json:"errors,omitempty"`
 	// Date is the day of the latest run approved, as 2006-01-02.
@@ -40,17 +43,15 @@ type Approval struct {
 	Runs []string `json:"runs"`
 	// Log is where the first run's samples were kept, if that is known.
 	Log string `json:"log,omitempty"`
-	// Outputs holds the first of the counted samples, [MostStored] at most.
-	// Their number did not depend on what they were, so they are a fair sample.
+	// Outputs holds the first samples of a run that was counted, [MostStored] at most.
 	Outputs Samples `json:"outputs,omitzero"`
 }
 
-// WithoutOutputs returns a copy that has one typical output in place of the stored samples.
-func (a *Approval) WithoutOutputs() *Approval {
-	brief := *a
-	brief.Typical = cmp.Or(a.Typical, a.Outputs.Typical())
-	brief.Outputs = Samples{}
-	return &brief
+// WithoutTexts returns a copy whose samples have only their verdicts and measures.
+func (a *Approval) WithoutTexts() *Approval {
+	bare := *a
+	bare.Outputs = a.Outputs.Withhold(func(Sample) bool { return true })
+	return &bare
 }
 
 // Count returns the approved passes and samples.
@@ -73,6 +74,10 @@ func (a *Approval) Pool(more Approval) (Approval, error) {
 	pooled := *a
 	pooled.Passes += more.Passes
 	pooled.Samples += more.Samples
+	if a.First.N+more.First.N > 0 {
+		ours, theirs := cmp.Or(a.First, a.Count()), cmp.Or(more.First, more.Count())
+		pooled.First = stats.Count{Passes: ours.Passes + theirs.Passes, N: ours.N + theirs.N}
+	}
 	pooled.Errors += more.Errors
 	pooled.Date = max(a.Date, more.Date)
 	pooled.Model = cmp.Or(more.Model, a.Model)
@@ -103,10 +108,11 @@ func (a *Approval) validate() error {
 	if a.Passes < 0 || a.Passes > a.Samples {
 		return fmt.Errorf("has %d passes in %d samples", a.Passes, a.Samples)
 	}
-	stored := a.Outputs.Passes()
-	failures := a.Outputs.Len() - stored
-	if a.Errors < 0 || a.Outputs.Len() > MostStored || stored > a.Passes || failures > a.Samples-a.Passes {
-		return errors.New("has counts that its outputs contradict")
+	if a.Errors < 0 || a.First.Passes < 0 || a.First.Passes > a.First.N || a.First.N > a.Samples {
+		return errors.New("has counts that contradict each other")
+	}
+	if a.Outputs.Len() > min(a.Samples, MostStored) {
+		return errors.New("stores more samples than it counts")
 	}
 	if _, err := time.Parse(time.DateOnly, a.Date); err != nil {
 		return fmt.Errorf("has the date %s, not YYYY-MM-DD", text.Quote(a.Date))

@@ -62,7 +62,7 @@ func TestFormat3OpensWhole(t *testing.T) {
 	}
 	a := b.Approvals["agent"]
 	all := a.Outputs.All()
-	if a.Passes != 230 || a.Samples != 240 || a.Errors != 2 || len(all) != 4 || a.WithoutOutputs().Typical != "Done <now>." {
+	if a.Passes != 230 || a.Samples != 240 || a.Errors != 2 || len(all) != 4 || a.Outputs.Typical() != "Done <now>." {
 		t.Fatalf("got %+v", a)
 	}
 	if all[2].Reply.Steps[0].Action != "search" || all[2].Measures["latency"] != 95.5 || all[1].Reply != nil {
@@ -102,7 +102,7 @@ func TestLoadNamesTheDamage(t *testing.T) {
 		{frozenFormat3, `"format": 3,`, "", "it has no format"},
 		{frozenFormat3, `"approvals"`, `"aprovals"`, "no approvals"},
 		{frozenFormat3, `"passes":117,`, "", `the approval of "returns" has no passes`},
-		{frozenFormat3, `"passes":230`, `"passes":240`, "counts that its outputs contradict"},
+		{frozenFormat3, `"passes":230,"samples":240`, `"passes":2,"samples":3`, "stores more samples than it counts"},
 		{frozenFormat3, `"passes":230`, `"passes":230,"passes":1`, `the key "passes" twice`},
 		{frozenFormat3, `"weak": {`, `"retur\u006es": {`, `the key "returns" twice`},
 		{frozenFormat3, `"threshold":0.1,`, "", `the case "returns" has no threshold`},

@@ -60,8 +60,9 @@ func (s Samples) Len() int { return len(s.rows) }
 // IsZero reports whether there is no sample.
 func (s Samples) IsZero() bool { return len(s.rows) == 0 }
 
-// Add stores a sample whose index no other has.
-func (s *Samples) Add(sample Sample) {
+// Add stores a sample whose index no other has. It returns about how many bytes of memory that took.
+func (s *Samples) Add(sample Sample) (size int) {
+	known := len(s.outcomes)
 	r := row{index: int32(sample.Index), outcome: s.place(outcomeOf(sample.Failed, sample.Reply))}
 	for name := range sample.Measures {
 		if !slices.Contains(s.names, name) {
@@ -76,6 +77,10 @@ func (s *Samples) Add(sample Sample) {
 	}
 	at, _ := slices.BinarySearchFunc(s.rows, r, byIndex)
 	s.rows = slices.Insert(s.rows, at, r)
+	if len(s.outcomes) > known {
+		size = 32 + len(s.outcomes[known].reply)
+	}
+	return size + 32 + 8*len(r.values)
 }
 
 func byIndex(a, b row) int { return cmp.Compare(a.index, b.index) }
@@ -88,6 +93,17 @@ func outcomeOf(failed []string, reply *sampler.Reply) (o outcome) {
 		o.reply = string(appendJSON(nil, reply))
 	}
 	return o
+}
+
+// decode takes what this package encoded.
+func (o outcome) decode() (sample Sample) {
+	if o.failed != "" {
+		_ = json.Unmarshal([]byte(o.failed), &sample.Failed)
+	}
+	if o.reply != "" {
+		_ = json.Unmarshal([]byte(o.reply), &sample.Reply)
+	}
+	return sample
 }
 
 // place returns the outcome's index, and adds it if it is new.
@@ -104,9 +120,7 @@ func (s *Samples) place(o outcome) int32 {
 func (s Samples) All() []Sample {
 	shared := make([]Sample, len(s.outcomes))
 	for i, o := range s.outcomes {
-		// An empty part leaves its field nil, and any other was encoded by this package.
-		_ = json.Unmarshal([]byte(o.failed), &shared[i].Failed)
-		_ = json.Unmarshal([]byte(o.reply), &shared[i].Reply)
+		shared[i] = o.decode()
 	}
 	all := make([]Sample, len(s.rows))
 	for i, r := range s.rows {
@@ -149,6 +163,23 @@ func (s Samples) First(n int) Samples {
 	return first
 }
 
+// Withhold returns a copy that lacks the replies of the samples of which is holds. It
+// asks once for all the samples that have one outcome, and gives no index or measure.
+func (s Samples) Withhold(is func(Sample) bool) Samples {
+	kept := Samples{names: slices.Clone(s.names), rows: slices.Clone(s.rows)}
+	places := make([]int32, len(s.outcomes))
+	for i, o := range s.outcomes {
+		if o.reply != "" && is(o.decode()) {
+			o.reply = ""
+		}
+		places[i] = kept.place(o)
+	}
+	for i, r := range kept.rows {
+		kept.rows[i].outcome = places[r.outcome]
+	}
+	return kept
+}
+
 // Passes counts the samples that failed no check.
 func (s Samples) Passes() (passes int) {
 	for _, r := range s.rows {
@@ -167,19 +198,20 @@ func (s Samples) HasReplies() bool {
 // Typical returns the commonest of the outputs that passed, or else of all. It is "" if none is stored.
 func (s Samples) Typical() string {
 	var passing, failing []string
-	for _, sample := range s.All() {
-		switch {
-		case sample.Reply == nil:
-		case len(sample.Failed) == 0:
-			passing = append(passing, sample.Reply.Output)
+	for _, r := range s.rows {
+		switch o := s.outcomes[r.outcome]; {
+		case o.reply == "":
+		case o.failed == "":
+			passing = append(passing, o.reply)
 		default:
-			failing = append(failing, sample.Reply.Output)
+			failing = append(failing, o.reply)
 		}
 	}
-	if len(passing) == 0 {
-		return Typical(failing)
+	reply := cmp.Or(Typical(passing), Typical(failing))
+	if reply == "" {
+		return ""
 	}
-	return Typical(passing)
+	return outcome{reply: reply}.decode().Reply.Output
 }
 
 // MarshalJSON gives a list with each distinct outcome once, in order of appearance.

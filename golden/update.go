@@ -1,16 +1,12 @@
 package golden
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"os"
 	"path/filepath"
-	"runtime"
-	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/driftstat/driftstat/internal/atomicfile"
 )
 
 // lockRetry is how often a waiting update tries the lock.
@@ -23,7 +19,9 @@ const lockRetry = 20 * time.Millisecond
 //
 // Baselines in one folder may share a lock, so change must not call Update.
 func Update(ctx context.Context, path string, change func(current *Baseline) (*Baseline, error)) error {
-	lock := lockFor(path)
+	// The folder is locked, as the file itself is replaced on saving and a lock file would be litter.
+	target, _ := filepath.EvalSymlinks(path) // there may be no file yet
+	lock := atomicfile.Lock(filepath.Dir(cmp.Or(target, path)))
 	// A file system without locks is no reason to lose a calibration, so only an interruption counts.
 	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -42,21 +40,4 @@ func Update(ctx context.Context, path string, change func(current *Baseline) (*B
 		changed.leader = current.leader
 	}
 	return changed.Save(path)
-}
-
-// lockFor locks the file's folder, as the file itself is replaced on saving
-// and a lock file would be litter. Windows cannot lock a folder, and gets a
-// file among the temporary ones.
-func lockFor(path string) *flock.Flock {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if runtime.GOOS != "windows" {
-		return flock.New(filepath.Dir(path), flock.SetFlag(os.O_RDONLY))
-	}
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	sum := sha256.Sum256([]byte(strings.ToLower(path)))
-	return flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("driftstat-%x.lock", sum[:8])))
 }

@@ -35,6 +35,8 @@ type ApprovedCase struct {
 	// Reason says why the case was refused or kept, or else what changed since
 	// its last approval. It is "" if there is nothing to say.
 	Reason string `json:"reason,omitempty"`
+	// Worse says that the samples are worse than the case's last approval, whether they replaced it or were refused.
+	Worse bool `json:"worse"`
 	// Samples, Passes and Errors count what this command took.
 	Samples     int     `json:"samples"`
 	Passes      int     `json:"passes"`
@@ -74,4 +76,6 @@ const (
 	Kept Action = "kept"
 	// Refused: they could not be approved, and the case stays as it was.
 	Refused Action = "refused"
+	// Pruned: the suite no longer has the case, and its approval was removed.
+	Pruned Action = "pruned"
 )

@@ -14,24 +14,29 @@ func (a *app) approveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve SUITE...",
 		Short: "Record how each case behaves now, for eval and run to hold it to",
-		Long: `Draw a fixed number of samples of each case (60 for samples: 50), calibrate the
-thresholds that are missing, and record each case's pass rate in
+		Long: `Draw samples of each case (60 for samples: 50, and 240 if one fails), calibrate
+the thresholds that are missing, and store the counts and the outputs in
 NAME.baseline.json beside the suite; commit that file. From then on, eval and
 run ask whether a case is worse than when it was approved.
 
+A case that is worse than its approval replaces it only if --filter names it.
+
 --from takes stored samples instead, and calls no model. It is a file, latest
-for the last eval or approve, or approved, which renews each approval whose
-checks or golden changed from the logs that it was made of.`,
+for the last eval or approve, or approved, which scores the approved outputs
+under the present checks and stores the result.`,
 		Example: `  driftstat approve support.yaml
+  driftstat approve support.yaml --new
   driftstat approve support.yaml --filter refund
   driftstat approve support.yaml --from latest --add`,
 		Args: takes(1, math.MaxInt),
 	}
 	cmd.Flags().StringVar(&options.From, "from", "", "approve the samples in `LOG`, or latest, or approved")
 	cmd.Flags().BoolVar(&options.Add, "add", false, "pool the samples with those approved, up to about 300 a case")
+	cmd.Flags().BoolVar(&options.New, "new", false, "approve only the cases that have no approval that applies")
+	cmd.Flags().BoolVar(&options.Prune, "prune", false, "drop the approvals of tests that are gone, with no call")
 	addAdoptFlag(cmd, &options)
 	addSelectionFlags(cmd, &options)
-	cmd.Flag("samples").Usage = "the samples for each case (default: a fifth more than the suite's, from 6 to 300)"
+	cmd.Flag("samples").Usage = "draw exactly this many samples of each case, with no top-up"
 	addDrawingFlags(cmd, &options)
 	addReplayFlag(cmd, &options)
 	out := addOutputFlags(cmd)
@@ -51,7 +56,7 @@ checks or golden changed from the logs that it was made of.`,
 		switch {
 		case result == nil:
 			return err
-		case options.From != "":
+		case options.From != "" || result.Log == "":
 			return errors.Join(a.judge(out, result), err)
 		}
 		return a.finish(out, result, err)

@@ -172,6 +172,7 @@ func (l *loader) fields() node.Fields {
 		"suite":               node.Text(&s.Name),
 		"description":         node.Text(new(string)),
 		"min_suite_pass_rate": node.Share(&s.Floor),
+		"keep_outputs":        s.setKeepOutputs,
 		"secrets":             s.setSecrets,
 		"encoding":            l.setEncoding,
 		"hold":                node.Keep(&l.scoring.hold),
@@ -291,4 +292,11 @@ func firstFaults(err error) error {
 		}
 	}
 	return errors.New(strings.Join(lines, "\n"))
+}
+
+func (s *Suite) setKeepOutputs(n *node.Node) error {
+	keep := true
+	err := node.Bool(&keep)(n)
+	s.DropOutputs = !keep
+	return err
 }

@@ -160,6 +160,7 @@ func rootSchema(providers []string) object {
 		"tools":               tools,
 		"min_suite_pass_rate": described("A floor for the mean of the cases' rates.", anyShare),
 		"encoding":            described("Of the files that the suite loads, such as windows-1250.", typed("string")),
+		"keep_outputs":        described("Whether the baseline stores the approved outputs.", typed("boolean")),
 		"secrets": described("Environment variables whose values are masked.",
 			oneOrMany(object{"type": "string", "pattern": variableName().String()})),
 		"hold": described(`How much worse than approved each score or measure may be, such as 10%, or "off".`,

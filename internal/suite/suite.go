@@ -45,6 +45,8 @@ type Suite struct {
 	Secrets []string `json:"secrets,omitempty"`
 	// Measures says which scores are better lower, and how far each measure may move.
 	Measures measure.Settings `json:"measures,omitzero"`
+	// DropOutputs is keep_outputs: false, under which an approval stores counts and measures, and no text.
+	DropOutputs bool `json:"-"`
 	// Floor is min_suite_pass_rate; 0 means none.
 	Floor    float64        `json:"min_suite_pass_rate,omitempty"`
 	Cases    []*Case        `json:"cases"`

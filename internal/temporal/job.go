@@ -37,7 +37,7 @@ func newJob(run *engine.Run, resumes string) (*job, error) {
 		if err := refuseSecrets(s.Suite); err != nil {
 			return nil, err
 		}
-		j.Baselines = append(j.Baselines, s.Baseline)
+		j.Baselines = append(j.Baselines, thresholdsOf(s.Baseline))
 	}
 	places := map[runlog.Key]int{}
 	for place, key := range headerKeys(run.Header) {
@@ -49,6 +49,16 @@ func newJob(run *engine.Run, resumes string) (*job, error) {
 	}
 	j.Most = plan.NewScheduler(states).Remaining()
 	return j, nil
+}
+
+// thresholdsOf leaves out the approvals, which the header has already. It returns nil for nil.
+func thresholdsOf(baseline *golden.Baseline) *golden.Baseline {
+	if baseline == nil {
+		return nil
+	}
+	thresholds := baseline.Clone()
+	clear(thresholds.Approvals)
+	return thresholds
 }
 
 func refuseSecrets(s *suite.Suite) error {

@@ -176,7 +176,7 @@ func (r *rig) approve(passes map[string]int) {
 		if passes[c.Name] > 0 {
 			baseline.Approve(c.Name, golden.Approval{
 				Passes: passes[c.Name], Samples: 60, Date: "2030-01-01",
-				Digest: approval.Digest(s, c), Runs: []string{"a"},
+				Checks: approval.CriteriaOf(s, c).Keys(), Runs: []string{"a"},
 			})
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/driftstat/driftstat/embed"
 	"github.com/driftstat/driftstat/golden"
 	"github.com/driftstat/driftstat/internal/atomicfile"
 	"github.com/driftstat/driftstat/internal/check"
@@ -29,7 +28,8 @@ func Calibrate(ctx context.Context, options settings.Options, suites []*suite.Su
 	if err := probeBaselines(suites); err != nil {
 		return nil, err
 	}
-	if err := probeContradictions(ctx, options, suites); err != nil {
+	selected, _ := options.Settings().Select(suites...) // starting the run reports what is wrong
+	if err := probeContradictions(ctx, options, selected...); err != nil {
 		return nil, err
 	}
 	good := goodSamples{}
@@ -69,9 +69,8 @@ func probeBaselines(suites []*suite.Suite) error {
 
 // probeContradictions opens the contradiction model if the suites need it. It
 // is used last, but a broken one must show before any call.
-func probeContradictions(ctx context.Context, options settings.Options, suites []*suite.Suite) error {
-	selected, _ := options.Settings().Select(suites...) // starting the run reports what is wrong
-	if !slices.ContainsFunc(selected, func(s *suite.Suite) bool { return s.HasCheck(check.Spec.FindsContradictions) }) {
+func probeContradictions(ctx context.Context, options settings.Options, suites ...*suite.Suite) error {
+	if !slices.ContainsFunc(suites, func(s *suite.Suite) bool { return s.HasCheck(check.Spec.FindsContradictions) }) {
 		return nil
 	}
 	_, err := score.OpenContradictions(ctx, options.Report)
@@ -83,7 +82,7 @@ type suiteCalibration struct {
 	run  *engine.SuiteRun
 	good goodSamples
 	// cases are in the run's order.
-	cases []*calibrating
+	cases []*approval.Calibrating
 	// written is nil until the baseline has been written.
 	written *golden.Baseline
 	// voided names the approvals that it has put out of date.
@@ -94,9 +93,13 @@ func newSuiteCalibration(run *engine.Run, s *engine.SuiteRun, good goodSamples) 
 	calibration := &suiteCalibration{run: s, good: good}
 	for i, drawn := range s.Cases {
 		typed := s.Selected.Cases[i]
-		c := &calibrating{typed: typed, similarity: needsThreshold(run, s, typed), contradiction: true, trajectory: true}
+		c := &approval.Calibrating{
+			Typed: typed, Similarity: needsThreshold(run, s, typed), Contradiction: true, Trajectory: true,
+		}
 		if measured(drawn) {
-			c.good = slices.SortedFunc(slices.Values(good[drawn]), bySample)
+			for _, record := range slices.SortedFunc(slices.Values(good[drawn]), bySample) {
+				c.Good = append(c.Good, golden.Sample{Index: record.Sample, Reply: record.Reply})
+			}
 		}
 		calibration.cases = append(calibration.cases, c)
 	}
@@ -109,21 +112,24 @@ func bySample(a, b *runlog.Record) int { return a.Sample - b.Sample }
 func measured(c *engine.CaseRun) bool { return !c.Unfinished() && c.Tally.N > 0 && !c.TooManyErrors() }
 
 // write updates the baseline, unless no case can be calibrated.
-func (s *suiteCalibration) write(ctx context.Context, options settings.Options) (err error) {
-	hasGood := func(c *calibrating) bool { return len(c.good) > 0 }
-	var embedder embed.Embedder
-	if slices.ContainsFunc(s.cases, func(c *calibrating) bool { return c.similarity && hasGood(c) }) {
-		embedder, err = engine.OpenEmbedder(ctx, options, s.run.Suite)
-		if err != nil {
-			return err
-		}
-	}
+func (s *suiteCalibration) write(ctx context.Context, options settings.Options) error {
 	whole := s.run.Whole
 	var before, after *golden.Baseline
-	err = golden.Update(ctx, whole.BaselinePath(), func(current *golden.Baseline) (_ *golden.Baseline, err error) {
-		before = StillValid(current, whole)
-		after, err = deriveThresholds(ctx, options, embedder, s.run.Suite, before, s.cases)
-		if !slices.ContainsFunc(s.cases, hasGood) {
+	err := golden.Update(ctx, whole.BaselinePath(), func(current *golden.Baseline) (_ *golden.Baseline, err error) {
+		before = current.Clone()
+		approval.FollowRenames(before, whole)
+		kept := before.Clone()
+		for _, c := range s.cases {
+			approval.ForgetOutdated(whole, c.Typed, kept)
+		}
+		for _, name := range approval.Orphans(whole, kept.Names()) {
+			// Only approve --prune drops an approval.
+			if kept.Approvals[name] == nil {
+				kept.Remove(name)
+			}
+		}
+		after, err = approval.Calibrate(ctx, options, s.run.Suite, kept, s.cases)
+		if !slices.ContainsFunc(s.cases, func(c *approval.Calibrating) bool { return len(c.Good) > 0 }) {
 			after = nil
 		}
 		return after, err
@@ -136,14 +142,14 @@ func (s *suiteCalibration) write(ctx context.Context, options settings.Options) 
 	return nil
 }
 
-// voidedApprovals names the approvals that held under one baseline, and do not under the next.
+// voidedApprovals names the approvals that held under one baseline, and cannot be scored again under the next.
 func voidedApprovals(whole *suite.Suite, before, after *golden.Baseline) (warnings []warn.Warning) {
-	logs := &approval.Logs{}
 	for _, c := range whole.Cases {
-		if ApprovalHolds(whole, c, before) && !ApprovalHolds(whole, c, after) {
+		held := approval.Holds(whole, c, before)
+		if held && !approval.Holds(whole, c, after) && !after.Approvals[c.Name].Outputs.HasReplies() {
 			warnings = append(warnings, warn.About(c.Name, warn.StaleApproval,
-				"its approval was for the thresholds that it had, and no longer applies; %s",
-				logs.Renewal(whole, c, after.Approvals[c.Name])))
+				"its thresholds have changed, and %s, so eval refuses it; approve it again with --new",
+				approval.NothingStored))
 		}
 	}
 	return warnings
@@ -192,18 +198,18 @@ func newCalibration(run *engine.Run, suites []*suiteCalibration) *result.Calibra
 
 // describe returns the result of the case at an index, and what is doubtful about it.
 func (s *suiteCalibration) describe(i int) (result.CalibratedCase, []warn.Warning) {
-	c, drawn := s.cases[i], s.run.Cases[i]
+	c, drawn := calibrating{s.cases[i]}, s.run.Cases[i]
 	out := result.CalibratedCase{
-		Name: c.typed.Name, Task: c.typed.Task, Verdict: result.Pass,
+		Name: c.Typed.Name, Task: c.Typed.Task, Verdict: result.Pass,
 		Samples: drawn.Tally.N, Good: len(s.good[drawn]), Errors: drawn.Tally.Errors,
 		Failures: summary.FailuresOf(drawn, drawn.UsualPath()), Detail: drawn.Detail(),
 	}
-	out.Detail.Goldens = c.typed.Goldens
+	out.Detail.Goldens = c.Typed.Goldens
 	switch {
 	case !measured(drawn):
 		out.Verdict = result.Error
 		return out, nil
-	case len(c.good) == 0:
+	case len(c.Good) == 0:
 		why := "no sample passed its other checks; mend the checks or the prompt"
 		if len(s.good[drawn]) > 0 {
 			why = "the embedder can read none of its good samples; choose an embedder that can"
@@ -216,7 +222,7 @@ func (s *suiteCalibration) describe(i int) (result.CalibratedCase, []warn.Warnin
 	}
 	c.describe(&out, s.written)
 	warnings := c.warnings(&out)
-	if !c.similarity && out.Trajectory == nil && out.Contradiction == nil {
+	if !c.Similarity && out.Trajectory == nil && out.Contradiction == nil {
 		warnings = append(warnings, warn.About(out.Name, warn.NoGolden, "nothing was recorded, as it has no golden "+
 			"and its samples have no steps or status; add a golden, or use --adopt"))
 	}

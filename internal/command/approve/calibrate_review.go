@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftstat/driftstat/golden"
 	"github.com/driftstat/driftstat/internal/model/contradiction"
+	"github.com/driftstat/driftstat/internal/run/approval"
 	"github.com/driftstat/driftstat/internal/run/score"
 	"github.com/driftstat/driftstat/internal/summary"
 	"github.com/driftstat/driftstat/internal/text"
@@ -23,26 +24,29 @@ const (
 	bluntRemedy = "read the outputs that set it, and add checks that keep the bad ones out, or a closer golden"
 )
 
+// A calibrating is a case whose calibration is being described.
+type calibrating struct{ *approval.Calibrating }
+
 // describe adds to out what the case's good samples have set in the baseline.
-func (c *calibrating) describe(out *result.CalibratedCase, baseline *golden.Baseline) {
-	name := c.typed.Name
-	out.Good = len(c.good)
-	if len(c.good) == 0 {
+func (c calibrating) describe(out *result.CalibratedCase, baseline *golden.Baseline) {
+	name := c.Typed.Name
+	out.Good = c.GoodCount
+	if c.GoodCount == 0 {
 		return
 	}
-	if c.trajectory {
+	if c.Trajectory {
 		out.Trajectory = baseline.Trajectories[name]
 	}
-	if c.contradiction && len(contradictionTexts(c.typed, baseline)) > 0 {
-		out.Contradiction = new(baseline.Contradictions[name].Threshold)
+	if set := baseline.Contradictions[name]; c.Contradiction && set != nil {
+		out.Contradiction = new(set.Threshold)
 	}
-	if c.controls == nil {
+	if c.Controls == nil {
 		return
 	}
-	recorded, review := baseline.Cases[name], c.controls.Review
+	recorded, review := baseline.Cases[name], c.Controls.Review
 	out.Adopted = recorded.Adopted
-	out.AUC = summary.Known(c.controls.AUC)
-	out.FalseAccepts = summary.Known(c.controls.FalseAccepts)
+	out.AUC = summary.Known(c.Controls.AUC)
+	out.FalseAccepts = summary.Known(c.Controls.FalseAccepts)
 	out.Lowest = shownOutputs(review.Lowest...)
 	out.Typical = shownOutputs(review.Typical...)
 	if review.NonAnswer != nil {
@@ -52,10 +56,10 @@ func (c *calibrating) describe(out *result.CalibratedCase, baseline *golden.Base
 		out.Bound = &recorded.Bound
 	}
 	switch {
-	case score.ComparesFields(c.typed): // it was measured only to adopt a golden
-	case c.typed.ThresholdTyped():
-		out.Typed = new(c.typed.Threshold)
-		out.Blunt = review.WhyBlunt(c.typed.Threshold)
+	case score.ComparesFields(c.Typed): // it was measured only to adopt a golden
+	case c.Typed.ThresholdTyped():
+		out.Typed = new(c.Typed.Threshold)
+		out.Blunt = review.WhyBlunt(c.Typed.Threshold)
 	default:
 		out.Blunt = recorded.WhyBlunt()
 	}
@@ -74,7 +78,7 @@ func shownOutputs(scored ...golden.Scored) (shown []result.ScoredOutput) {
 }
 
 // warnings reports what is doubtful about a case that has been described.
-func (c *calibrating) warnings(out *result.CalibratedCase) (warnings []warn.Warning) {
+func (c calibrating) warnings(out *result.CalibratedCase) (warnings []warn.Warning) {
 	add := func(code warn.Code, format string, args ...any) {
 		warnings = append(warnings, warn.About(out.Name, code, format, args...))
 	}
@@ -86,10 +90,10 @@ func (c *calibrating) warnings(out *result.CalibratedCase) (warnings []warn.Warn
 		add(warn.ContradictsGolden, "many good samples seem to contradict the golden, so no_contradiction now lets "+
 			"more through; read them, and mend the golden or the prompt")
 	}
-	if c.controls == nil {
+	if c.Controls == nil {
 		return warnings
 	}
-	if c.controls.Review.NoCentre {
+	if c.Controls.Review.NoCentre {
 		add(warn.NoCentre, "over a quarter of the good samples are unlike the one adopted, so no one golden "+
 			"stands for them; write one for each kind of answer, or use checks instead")
 	}
@@ -98,7 +102,7 @@ func (c *calibrating) warnings(out *result.CalibratedCase) (warnings []warn.Warn
 			"its only good sample became the golden, so it has no threshold of its own; calibrate on more samples")
 		return warnings
 	}
-	if score.ComparesFields(c.typed) {
+	if score.ComparesFields(c.Typed) {
 		return warnings
 	}
 	return slices.Concat(warnings, boundWarnings(out), c.loosenessWarnings(out), c.tightnessWarnings(out))
@@ -125,11 +129,11 @@ func boundWarnings(out *result.CalibratedCase) (warnings []warn.Warning) {
 const outlierGap = 0.4
 
 // loosenessWarnings reports a threshold that lets wrong outputs through.
-func (c *calibrating) loosenessWarnings(out *result.CalibratedCase) (warnings []warn.Warning) {
+func (c calibrating) loosenessWarnings(out *result.CalibratedCase) (warnings []warn.Warning) {
 	add := func(code warn.Code, format string, args ...any) {
 		warnings = append(warnings, warn.About(out.Name, code, format, args...))
 	}
-	review, typed := c.controls.Review, out.Typed != nil
+	review, typed := c.Controls.Review, out.Typed != nil
 	if out.FalseAccepts != nil && *out.FalseAccepts > tooManyFalseAccepts {
 		add(warn.FalseAccepts, "the threshold accepts over %.0f%% of other cases' outputs; "+
 			"add checks that keep bad samples out, or a closer golden", 100*tooManyFalseAccepts)
@@ -142,9 +146,9 @@ func (c *calibrating) loosenessWarnings(out *result.CalibratedCase) (warnings []
 			"and all like them now pass; if they are bad, add a check that fails them, or type a similarity",
 			out.Bound.Threshold, median, text.Quote(review.Lowest[0].Text))
 	}
-	if why := review.WhyLoose(c.typed.Threshold); why != "" && typed {
+	if why := review.WhyLoose(c.Typed.Threshold); why != "" && typed {
 		add(warn.ThresholdTooLow, "the similarity of %v typed in the suite is too loose: %s; raise it, "+
-			"or remove it to use the calibrated %.3f", c.typed.Threshold, why, out.Bound.Threshold)
+			"or remove it to use the calibrated %.3f", c.Typed.Threshold, why, out.Bound.Threshold)
 	} else if out.Blunt != "" {
 		add(warn.BluntThreshold, "its threshold cannot tell a good output from a bad one: %s; %s",
 			out.Blunt, bluntRemedy)
@@ -153,10 +157,10 @@ func (c *calibrating) loosenessWarnings(out *result.CalibratedCase) (warnings []
 }
 
 // tightnessWarnings reports a typed threshold that rejects good outputs.
-func (c *calibrating) tightnessWarnings(out *result.CalibratedCase) []warn.Warning {
-	all, typed := out.Bound.Similarities, c.typed.Threshold
+func (c calibrating) tightnessWarnings(out *result.CalibratedCase) []warn.Warning {
+	all, typed := out.Bound.Similarities, c.Typed.Threshold
 	rejected := sort.Search(len(all), func(i int) bool { return golden.Accepts(all[i], typed) })
-	if !c.typed.ThresholdTyped() || rejected == 0 {
+	if !c.Typed.ThresholdTyped() || rejected == 0 {
 		return nil
 	}
 	return []warn.Warning{warn.About(out.Name, warn.ThresholdTooHigh,

@@ -6,63 +6,63 @@ import (
 	"slices"
 
 	"github.com/driftstat/driftstat/golden"
+	"github.com/driftstat/driftstat/internal/command/eval"
 	"github.com/driftstat/driftstat/internal/run/approval"
 	"github.com/driftstat/driftstat/internal/run/engine"
+	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
+	"github.com/driftstat/driftstat/stats"
 )
 
-// decide says what is to become of a case's samples.
-func (s *suiteApproval) decide(c *approving, draft *golden.Baseline) {
-	if c.run == nil {
-		c.out = unmeasured(s.whole, c.typed, "it has no good sample to adopt as its golden; mend its checks or prompt")
-		c.out.Verdict = result.Fail
+// decideAll says what is to become of each case's samples.
+func (s *suiteApproval) decideAll() error {
+	for _, c := range s.cases {
+		if c.out.Action == "" {
+			c.decide()
+		}
+	}
+	switch {
+	case s.given.Add && len(s.cases) > 0:
+		return s.refuseToAdd()
+	case s.given.Filter == "" && s.options.From != approval.FromApproved:
+		s.refuseWorse()
+		s.refuseMostlyDead()
+		s.keepLarger()
+	}
+	return nil
+}
+
+// decide looks at the case by itself.
+func (c *approving) decide() {
+	s := c.of
+	if c.run.Case == nil {
+		c.out = uncounted(s.whole, c.Typed.Name)
+		c.refuse(result.Fail, "it has no good sample to adopt as its golden; fix its checks or prompt")
 		return
 	}
 	c.out = countedCase(s.whole, c.run)
-	c.describeCalibration(draft)
-	if why := c.whyKept(s.selected, s.add); why != "" {
-		c.out.Action = result.Kept
-		c.out.Reason = why
-		return
-	}
-	if why := s.whyOutdated(c); why != "" {
-		c.refuse(result.Fail, why+"; approve it with --filter, on new samples or --from latest")
+	c.describeCalibration()
+	if why := c.whyKept(); why != "" {
+		c.keep(why)
 		return
 	}
 	if verdict, why := c.whyRefused(); why != "" {
 		c.refuse(verdict, why)
 		return
 	}
+	if why := c.whyOutdated(); why != "" {
+		c.refuse(result.Fail, why+"; approve it on new samples: "+approval.Command(s.given, s.whole, "--new"))
+		return
+	}
 	c.out.Action = result.Recorded
-	if s.add {
+	if s.given.Add {
 		c.out.Action = result.Added
 	}
 }
 
-// thresholdCollapse is a fall of a threshold that shows the old outputs to be far from the new golden.
-const thresholdCollapse = 0.2
-
-// whyOutdated says why stored samples would lower the bar for a case that has
-// been changed on purpose, or returns "". Its present outputs may do far better.
-func (s *suiteApproval) whyOutdated(c *approving) string {
-	if c.previous == nil || c.run.Tally.N == 0 {
-		return ""
-	}
-	renewing := s.options.From == approval.FromApproved
-	oldPrompt := c.batches[0].Prompt != approval.PromptDigest(c.typed)
-	switch {
-	case oldPrompt && (renewing || c.looksWorse()):
-		return "these samples answer an earlier prompt"
-	case renewing && c.run.Tally.Rate() < c.previous.Count().Rate()/2:
-		return "most of its old samples fail its new checks"
-	case renewing && !c.typed.ThresholdTyped() && len(c.run.Case.Goldens) > 0 &&
-		c.run.Case.Threshold < s.oldThresholds[c.typed.Name]-thresholdCollapse:
-		return "its old samples are far from its new golden"
-	}
-	return ""
-}
+func (c *approving) previous() *golden.Approval { return c.of.previous[c.Typed.Name] }
 
 func (c *approving) refuse(verdict result.Verdict, why string) {
 	c.out.Verdict = verdict
@@ -70,11 +70,37 @@ func (c *approving) refuse(verdict result.Verdict, why string) {
 	c.out.Reason = why
 }
 
+func (c *approving) keep(why string) {
+	c.out.Action = result.Kept
+	c.out.Reason = why
+}
+
+// whyOutdated says why an approval's own log would lower the bar for a case that has been changed, or returns "".
+func (c *approving) whyOutdated() string {
+	s := c.of
+	if s.options.From != approval.FromApproved {
+		return ""
+	}
+	return approval.WhyUnfit(c.run.Case, s.stored, s.stored.Approvals[c.Typed.Name].Count(), c.run.Tally.Count)
+}
+
+// holds reports whether the case's previous approval was made under the criteria that these samples met.
+func (c *approving) holds() bool {
+	previous := c.previous()
+	switch {
+	case previous == nil:
+		return false
+	case previous.Checks == nil:
+		return c.of.given.Add && approval.Holds(c.of.selected, c.Typed, c.of.draft)
+	}
+	return slices.Equal(previous.Checks, c.Checks)
+}
+
 // whyKept says why the case's approval has no use for the samples, or returns "".
-func (c *approving) whyKept(s *suite.Suite, add bool) string {
-	holds := c.previous != nil && c.previous.Digest == approval.Digest(s, c.run.Case)
-	if !add {
-		if holds && slices.Index(c.previous.Runs, c.batches[0].Run) == 0 && len(c.previous.Runs) > len(c.batches) {
+func (c *approving) whyKept() string {
+	previous := c.previous()
+	if !c.of.given.Add {
+		if c.holds() && slices.Index(previous.Runs, c.source.run) == 0 && len(previous.Runs) > 1 {
 			return "its approval has this run already, and later ones"
 		}
 		return ""
@@ -82,18 +108,18 @@ func (c *approving) whyKept(s *suite.Suite, add bool) string {
 	switch {
 	case c.run.Tally.Violations > 0:
 		return ""
-	case c.previous == nil:
-		return "it has no approval to add to; approve it without --add"
-	case !holds:
-		return approval.ChecksChanged + " since it was approved; renew it with --from approved"
+	case previous == nil:
+		return "it has no approval to add to; approve it with --new"
+	case !c.holds():
+		return "its checks have changed since it was approved; renew it with --from approved"
 	case c.isIn():
 		return "its approval has this run already"
 	case c.servedByAnother():
 		return fmt.Sprintf("it was approved on %s, and another model gave these samples; "+
-			"if that is meant, approve them without --add", text.Quote(c.previous.Model))
-	case c.previous.Full():
+			"if that is meant, approve them without --add", text.Quote(previous.Model))
+	case previous.Full():
 		return "its approval has enough samples"
-	case c.typed.Seed != nil:
+	case c.Typed.Seed != nil:
 		return "it has a seed, so each run repeats the samples that it has"
 	}
 	return ""
@@ -101,66 +127,151 @@ func (c *approving) whyKept(s *suite.Suite, add bool) string {
 
 // servedByAnother reports whether the samples name their model, and none names the approved one.
 func (c *approving) servedByAnother() bool {
-	var served []string
-	for _, record := range c.samples() {
-		if record.Reply != nil && record.Model != "" {
-			served = append(served, record.Model)
-		}
-	}
-	return c.previous.Model != "" && len(served) > 0 && !slices.Contains(served, c.previous.Model)
+	approved := c.previous().Model
+	return approved != "" && len(c.models) > 0 && c.models[approved] == 0
 }
 
 // isIn reports whether the samples are part of the case's approval.
 func (c *approving) isIn() bool {
-	return c.previous != nil && slices.Contains(c.previous.Runs, c.batches[0].Run)
+	return c.previous() != nil && slices.Contains(c.previous().Runs, c.source.run)
 }
 
 // whyRefused says why the samples cannot be approved, or returns "".
 func (c *approving) whyRefused() (result.Verdict, string) {
 	run := c.run
-	blunt := run.Case.BluntThreshold
+	loose := run.Case.BluntThreshold
 	if c.out.Calibration != nil {
-		blunt = cmp.Or(blunt, c.out.Calibration.Blunt)
+		loose = cmp.Or(loose, c.out.Calibration.Blunt)
 	}
-	short := slices.ContainsFunc(c.batches, func(b *Batch) bool { return b.Short })
 	switch {
 	case run.Tally.Violations > 0:
 		return result.Fail, fmt.Sprintf("%s broke a require, which is never approved; "+
-			"mend it, or make the check an assert", text.Count(run.Tally.Violations, "sample"))
+			"fix it, or make the check an assert", text.Count(run.Tally.Violations, "sample"))
 	case run.Digest.Faults.Unjudged > 0:
-		return result.Error, "a require could not judge every output; mend the cause, then --resume"
-	case run.TooManyErrors() || run.Tally.Errors > 0 && (short || run.Tally.N == 0):
+		return result.Error, "a require could not judge every output; fix the cause, then --resume"
+	case run.TooManyErrors() || run.Tally.Errors > 0 && (c.short || run.Tally.N == 0):
 		return result.Error, "too many samples ended in errors: " + text.Clip(run.Digest.Error, 200)
-	case short:
+	case c.short:
 		return result.Error, "the run stopped it before it had all its samples; draw new ones"
+	case c.biased != "":
+		return result.Error, c.biased
 	case run.Tally.N == 0:
 		return result.Error, "it has no sample that can be judged; use more samples"
 	case slices.ContainsFunc(run.Limits(), func(l engine.Limit) bool { return l.Verdict == result.Fail }):
-		return result.Fail, "it misses a limit on a percentile, which no approval waives; mend that, or raise the limit"
-	case !run.Case.HasCheck():
-		return result.Fail, "it has no check, so it could never fail; add assert, require or golden, or use --adopt"
-	case blunt != "" && c.typed.ThresholdTyped():
+		return result.Fail, "it misses a limit on a percentile, which no approval waives; fix that, or raise the limit"
+	case loose != "" && c.Typed.ThresholdTyped():
 		return result.Fail, fmt.Sprintf("its typed similarity of %v cannot tell a good output from a bad one: %s; "+
-			"raise it, or remove it", c.typed.Threshold, blunt)
-	case blunt != "":
+			"raise it, or remove it", c.Typed.Threshold, loose)
+	case loose != "":
 		return result.Fail, fmt.Sprintf("its threshold of %.3f cannot tell a good output from a bad one: %s; %s",
-			run.Case.Threshold, blunt, bluntRemedy)
+			run.Case.Threshold, loose, bluntRemedy)
 	}
 	return result.Pass, ""
 }
 
-// refuseIfDead refuses a suite in which nothing passed, as every later run would be green.
-func (s *suiteApproval) refuseIfDead() {
-	passed := func(c *approving) bool { return c.out.Passes > 0 }
-	// Some cases, chosen on purpose, may well all be known failures.
-	chosen := s.filtered || s.options.From == approval.FromApproved
-	if chosen || slices.ContainsFunc(s.cases, passed) {
+// where returns the cases that have come to the action so far, and of which is holds.
+func (s *suiteApproval) where(action result.Action, is func(*approving) bool) []*approving {
+	return slices.DeleteFunc(slices.Clone(s.cases), func(c *approving) bool { return c.out.Action != action || !is(c) })
+}
+
+func hasPrevious(c *approving) bool { return c.previous() != nil }
+
+// heldToPrevious returns the case as eval would judge these samples against its previous approval.
+func (c *approving) heldToPrevious(count stats.Count) *plan.Case {
+	gated := *c.run.Case
+	gated.Gate = suite.Adaptive
+	rule := eval.FixedRule(&gated, c.previous(), c.of.tests).AsStored(plan.Stopping{}, count.N)
+	return &plan.Case{Rule: rule, Tally: plan.Tally{Count: count}}
+}
+
+// isWorse reports whether the case is shown by itself to be worse than its previous approval.
+func (c *approving) isWorse() bool {
+	held := c.heldToPrevious(c.run.Tally.Count)
+	return held.Rule.Verdict(held.Tally) == result.Fail
+}
+
+// worseTogether reports whether the cases are shown to be worse than their previous approvals as a whole.
+func worseTogether(cases []*approving) bool {
+	var held []*plan.Case
+	for _, c := range cases {
+		// A top-up follows a failure, so only the first samples are a fair count.
+		held = append(held, c.heldToPrevious(cmp.Or(c.first, c.run.Tally.Count)))
+	}
+	together := plan.JudgeSuite(held)
+	return together != nil && together.Failed
+}
+
+// refuseWorse keeps a fall out of the approvals, unless its cases are named.
+func (s *suiteApproval) refuseWorse() {
+	for _, c := range s.where(result.Recorded, hasPrevious) {
+		if c.isWorse() || c.run.Tally.Passes == 0 && c.looksWorse() {
+			c.refuseAsWorse("it is worse than approved", approval.FilterFor(s.whole, c.Typed.Name))
+		}
+	}
+	if rest := s.where(result.Recorded, hasPrevious); worseTogether(rest) {
+		for _, c := range rest {
+			if c.run.Tally.Rate() < c.previous().Count().Rate() {
+				c.refuseAsWorse("it and others are worse together than approved", ".")
+			}
+		}
+	}
+}
+
+func (c *approving) refuseAsWorse(finding, filter string) {
+	c.out.Worse = true
+	c.refuse(result.Fail, fmt.Sprintf("%s: %s; if that is meant, name it: %s", finding, c.rates(), c.of.again(filter)))
+}
+
+// again returns this command, for the cases that the filter takes.
+func (s *suiteApproval) again(filter string) string {
+	flags := []string{"--filter", filter}
+	if s.given.Adopt {
+		flags = append(flags, "--adopt")
+	}
+	// The samples that were just paid for need not be drawn again.
+	if log := portablePath(s.out.Log); log != "" && (s.drawn == nil || !s.drawn.Replayed()) {
+		flags = append(flags, "--from", log)
+	} else if s.options.From != "" {
+		flags = append(flags, "--from", s.options.From)
+	}
+	return approval.Command(s.given, s.whole, flags...)
+}
+
+// refuseMostlyDead refuses a first approval in which most cases never passed. Their checks or their
+// target are then more likely at fault than they are known failures, and no later run could fail them.
+func (s *suiteApproval) refuseMostlyDead() {
+	isFirst := func(c *approving) bool { return !hasPrevious(c) }
+	first := s.where(result.Recorded, isFirst)
+	dead := s.where(result.Recorded, func(c *approving) bool { return isFirst(c) && c.run.Tally.Passes == 0 })
+	if 2*len(dead) <= len(first) {
 		return
 	}
-	for _, c := range s.cases {
-		if c.out.Action == result.Recorded {
-			c.refuse(result.Fail, "no sample of the whole suite passed, so no later run could be worse; "+
-				"mend the checks or the target")
+	filter := "."
+	if len(first) == 1 {
+		filter = approval.FilterFor(s.whole, dead[0].Typed.Name)
+	}
+	for _, c := range first {
+		if c.run.Tally.Passes > 0 {
+			c.keep("most of the cases never passed, so none is approved")
+			continue
 		}
+		c.refuse(result.Fail, "it never passed, like most of the cases, so no later run could be worse; "+
+			"fix the checks or the target, or name the known failures: "+s.again(filter))
+	}
+}
+
+// keepLarger lets an unchanged case keep an approval of more samples, which catches more.
+func (s *suiteApproval) keepLarger() {
+	for _, c := range s.where(result.Recorded, (*approving).holds) {
+		previous := c.previous()
+		isBetter := stats.CompareCase(previous.Count(), c.run.Tally.Count, plan.Confidence).PRise <= plan.Alpha
+		changed := isBetter || c.servedByAnother() || previous.Prompt != c.prompt
+		if changed || previous.Samples <= c.run.Tally.N {
+			continue
+		}
+		c.keep(fmt.Sprintf("it is unchanged, and keeps its approval of %d samples; to replace that, name it by --filter",
+			previous.Samples))
+		// Its answers may be worded otherwise now, which is a reason to approve.
+		c.refreshes = !c.isIn() && c.run.Tally.N >= previous.Outputs.Len()
 	}
 }

@@ -1,11 +1,12 @@
 package approve
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/driftstat/driftstat/golden"
 	"github.com/driftstat/driftstat/internal/check"
 	"github.com/driftstat/driftstat/internal/run/approval"
 	"github.com/driftstat/driftstat/internal/run/engine"
@@ -15,26 +16,174 @@ import (
 	"github.com/driftstat/driftstat/internal/suite"
 )
 
-// The bounds on the samples that approve draws of a case, unless it is told a number.
 const (
+	// The bounds on the samples that approve first draws of a case, unless it is told a number.
 	fewestApproved = 6
 	mostApproved   = 300
+	// topUp is how many times its first samples a case gets, if any of those failed.
+	topUp = 4
 )
 
-// The thresholds that let everything through, while the real ones are not known.
-const (
-	anySimilarity    = -1
-	anyContradiction = 1
-)
+// errNothingNew ends the setting up of a run that --new leaves no case.
+var errNothingNew = errors.New("every case is approved")
 
-// Command draws the samples to approve.
+// Command describes the samples that approve would draw, for a forecast.
 var Command = engine.Command{
-	Name: runlog.Approve, Select: selectUnsharded, Resolve: resolveApproval, Rule: approvalRule, Scoring: scoreLeniently,
-	Replayed: dropRejected,
+	Name: runlog.Approve, Select: selectUnsharded, Rule: approvalRule,
+	Resolve: func(_ context.Context, setup *engine.Setup, s *engine.SuiteRun) error {
+		setSamples(setup, s)
+		return nil
+	},
 }
 
-// topUp is how many times its first samples a case gets, if any of those failed.
-const topUp = 4
+// command draws the samples to approve, and hands each to its case.
+func (a *approver) command(ctx context.Context) engine.Command {
+	byCase := map[*suite.Case]*approving{}
+	return engine.Command{
+		Name: runlog.Approve, Rule: approvalRule, Scoring: probeEmbedder, Replayed: dropRejected,
+		Select: func(setup *engine.Setup, suites []*suite.Suite) ([]*engine.SuiteRun, error) {
+			return a.selectToDraw(ctx, setup, suites)
+		},
+		Resolve: func(ctx context.Context, setup *engine.Setup, drawn *engine.SuiteRun) error {
+			s := a.suites[slices.IndexFunc(a.suites, func(s *suiteApproval) bool { return s.drawn == drawn })]
+			if err := s.resolveToDraw(ctx, setup); err != nil {
+				return err
+			}
+			for i, c := range drawn.Suite.Cases {
+				byCase[c] = s.cases[i]
+			}
+			return nil
+		},
+		Counted: func(run *engine.CaseRun, record *runlog.Record) {
+			c := byCase[run.Case]
+			if c.first.N < run.Rule.Stopping.RoundOne && run.Rule.Drawing == plan.ToppedUp {
+				c.firstEnd = record.Sample + 1
+			}
+			c.collect(record)
+		},
+	}
+}
+
+// selectToDraw returns the suites that have a case to draw.
+func (a *approver) selectToDraw(
+	ctx context.Context, setup *engine.Setup, suites []*suite.Suite,
+) (runs []*engine.SuiteRun, err error) {
+	a.given = setup.Given
+	all, err := selectUnsharded(setup, suites)
+	if err != nil {
+		return nil, err
+	}
+	var resumed *runlog.Header
+	if a.options.Resume != "" {
+		resumed, _ = runlog.ReadHeader(a.options.Resume) // resuming has read it before
+	}
+	for _, run := range all {
+		s, err := a.addSuite(run.Whole, run.Selected)
+		if err != nil {
+			return nil, err
+		}
+		s.resumed = casesIn(resumed, run.Whole)
+		if err := s.prepare(ctx); err != nil {
+			return nil, err
+		}
+		if len(s.selected.Cases) > 0 {
+			run.Suite = s.selected.Clone()
+			s.drawn = run
+			runs = append(runs, run)
+		}
+	}
+	if len(runs) == 0 {
+		return nil, errNothingNew
+	}
+	return runs, nil
+}
+
+// casesIn returns the cases that a log has of the suite, by name. It is nil for a nil header.
+func casesIn(header *runlog.Header, s *suite.Suite) map[string]*suite.Case {
+	if header == nil {
+		return nil
+	}
+	cases := map[string]*suite.Case{}
+	for _, logged := range header.Suites {
+		if len(header.Suites) > 1 && !runlog.SameFile(logged.Path, s.Path) {
+			continue
+		}
+		for _, c := range logged.Cases {
+			cases[c.Name] = c
+		}
+	}
+	return cases
+}
+
+// resolveToDraw gives the cases of the run the checks that their samples meet as they arrive.
+func (s *suiteApproval) resolveToDraw(ctx context.Context, setup *engine.Setup) error {
+	if s.given.Add && s.resumed == nil && !slices.ContainsFunc(s.selected.Cases, s.hasRoom) {
+		return fmt.Errorf("%s has no approval that could take more samples; leave out --add", s.whole.Path)
+	}
+	for i, typed := range s.selected.Cases {
+		c, err := s.addCase(typed)
+		if err != nil {
+			return err
+		}
+		s.drawn.Suite.Cases[i] = c.scoredAs
+	}
+	s.drawn.Baseline = s.draft
+	setSamples(setup, s.drawn)
+	return probeContradictions(ctx, s.options, s.drawn.Suite)
+}
+
+func (s *suiteApproval) hasRoom(c *suite.Case) bool {
+	previous := s.previous[c.Name]
+	return previous != nil && !previous.Full()
+}
+
+// wasLenient reports whether a resumed log drew the case before it had the thresholds that it has as resolved.
+func wasLenient(logged, resolved *suite.Case) bool {
+	isCalibrated := func(spec check.Spec) bool { return spec.Calibrated }
+	return logged.Threshold == approval.AnySimilarity || logged.ContradictionThreshold == approval.AnyContradiction ||
+		len(logged.Goldens) < len(resolved.Goldens) ||
+		slices.ContainsFunc(resolved.Assert, isCalibrated) && !slices.ContainsFunc(logged.Assert, isCalibrated)
+}
+
+// takeDrawn gives the cases what their finished run knows of them.
+func (s *suiteApproval) takeDrawn(run *engine.Run) {
+	if s.drawn == nil {
+		return
+	}
+	source := provenance{log: run.Path, run: approval.RunID(run.Header.Started), started: run.Header.Started}
+	if s.drawn.Replayed() {
+		recorded := provenanceOfReplay(run.Path, run.Header, s.selected)
+		recorded.run = cmp.Or(recorded.run, source.run)
+		source = recorded
+	}
+	for i, drawn := range s.drawn.Cases {
+		c := s.cases[i]
+		c.run = drawn
+		c.source = source
+		c.prompt = approval.PromptDigest(c.Typed)
+		c.short = drawn.Rule.Drawing != plan.Stored && drawn.TooManyErrors()
+		if stopping := drawn.Rule.Stopping; drawn.Rule.IsStored() && stopping != (plan.Stopping{}) {
+			c.biased = "the replayed samples were stopped by their outcomes, which biases their rate; " +
+				"give the log to --from, or draw new ones"
+		}
+	}
+	s.cases = slices.DeleteFunc(s.cases, func(c *approving) bool {
+		if c.run.Tally.Next() == 0 {
+			s.warnOfNoSample(c.Typed, "the replayed file")
+		}
+		return c.run.Tally.Next() == 0
+	})
+}
+
+// setSamples gives each case a fifth more samples than eval does, unless their number was given.
+func setSamples(setup *engine.Setup, s *engine.SuiteRun) {
+	if setup.Given.Samples > 0 {
+		return
+	}
+	for _, c := range s.Suite.Cases {
+		c.Samples = min(mostApproved, max(fewestApproved, c.Samples+(c.Samples+4)/5))
+	}
+}
 
 func approvalRule(setup *engine.Setup, _ *engine.SuiteRun, c *engine.CaseRun) plan.Rule {
 	rule := collecting(c.Case, setup.Header.Tests)
@@ -66,13 +215,12 @@ func selectUnsharded(setup *engine.Setup, suites []*suite.Suite) ([]*engine.Suit
 	return setup.SelectEach(suites)
 }
 
-func scoreLeniently(ctx context.Context, setup *engine.Setup, s *engine.SuiteRun, config *score.Config) error {
-	config.Stored = false
+// probeEmbedder shows a broken embedder before any call, where the outputs are embedded only afterwards.
+func probeEmbedder(ctx context.Context, setup *engine.Setup, s *engine.SuiteRun, config *score.Config) error {
 	wantsThreshold := func(c *suite.Case) bool { return needsThreshold(setup.Run, s, c) }
 	if !slices.ContainsFunc(s.Selected.Cases, wantsThreshold) {
 		return nil
 	}
-	// The outputs are embedded last, but a broken embedder must show first.
 	embedder, err := config.Embedder()
 	if err != nil {
 		return err
@@ -85,71 +233,4 @@ func dropRejected(file *runlog.Source, record *runlog.Record) {
 	if file.Header == nil && record.Pass != nil && !*record.Pass {
 		record.Reply = nil
 	}
-}
-
-// approvalSamples returns how many samples approve draws of a case that eval gives so many.
-func approvalSamples(samples int) int {
-	return min(mostApproved, max(fewestApproved, samples+(samples+4)/5))
-}
-
-// resolveApproval readies a suite for drawing the samples to approve. They are
-// logged under none of the baseline's thresholds, so that the log can be
-// resumed after some of its cases were approved.
-func resolveApproval(_ context.Context, b *engine.Setup, s *engine.SuiteRun) (err error) {
-	s.Baseline, err = approval.LoadBaseline(s.Suite)
-	if err != nil {
-		return err
-	}
-	if b.Given.Add && !hasRoom(s.Suite, s.Baseline) {
-		return fmt.Errorf("%s has no approval that could take more samples; leave out --add", s.Suite.Path)
-	}
-	for _, c := range s.Suite.Cases {
-		if !b.Given.Adopt {
-			c.Goldens = Goldens(c, s.Baseline)
-		}
-		if b.Given.Samples == 0 {
-			c.Samples = approvalSamples(c.Samples)
-		}
-	}
-	s.Baseline = nil
-	err = engine.Refuse(s.Suite.Cases, func(c *suite.Case) string {
-		if c.HasCheck() || b.Given.Adopt || acts(s.Suite, c) {
-			return ""
-		}
-		return "has no check, so there is nothing to approve; add assert, require or golden, or use --adopt"
-	})
-	if err != nil {
-		return err
-	}
-	return ResolveLeniently(s.Suite, b.Given.Adopt)
-}
-
-func hasRoom(s *suite.Suite, baseline *golden.Baseline) bool {
-	return slices.ContainsFunc(s.Cases, func(c *suite.Case) bool {
-		return ApprovalHolds(s, c, baseline) && !baseline.Approvals[c.Name].Full()
-	})
-}
-
-// ResolveLeniently holds the suite's cases to their own checks, and to nothing
-// that a calibration sets. A sample that passes those is good to calibrate on.
-// With adopt, a case that has no golden goes without the checks that need one.
-func ResolveLeniently(s *suite.Suite, adopt bool) error {
-	for _, c := range s.Cases {
-		if adopt && len(c.Goldens) == 0 {
-			dropChecks(c, check.Spec.NeedsGolden)
-			c.ThresholdSource = ""
-		}
-	}
-	if _, err := score.Resolve(s, nil); err != nil {
-		return err
-	}
-	for _, c := range s.Cases {
-		if len(c.Goldens) > 0 && !score.ComparesFields(c) {
-			c.Threshold = anySimilarity
-		}
-		if len(score.ContradictionTexts(c)) > 0 {
-			c.ContradictionThreshold = anyContradiction
-		}
-	}
-	return nil
 }

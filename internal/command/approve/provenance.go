@@ -7,6 +7,7 @@ import (
 	"hash"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -18,41 +19,56 @@ import (
 	"github.com/driftstat/driftstat/internal/suite"
 )
 
-// A Provenance says where stored samples came from.
-type Provenance struct {
-	// Log is the file that holds them.
-	Log string
-	// Run identifies them, alike in a copy and in a replay.
-	Run string
-	// Started is when they were drawn, or zero if no log says.
-	Started time.Time
-	// Replayed says that the file is the log of a replay.
-	Replayed bool
+// A provenance says where samples came from.
+type provenance struct {
+	// log is the file that holds them.
+	log string
+	// run identifies them, alike in a copy and in a replay.
+	run string
+	// started is when they were drawn, or zero if no log says.
+	started time.Time
+	// replayed says that the file is the log of a replay.
+	replayed bool
 }
 
 // provenanceOf traces the stored samples of a logged suite, which is now s.
-func provenanceOf(file *runlog.Source, logged, s *suite.Suite, stored map[string][]*runlog.Record) Provenance {
-	p := Provenance{Log: file.Path}
-	origin, header := file.Path, file.Header
-	if header != nil && settings.Replays(logged) && runlog.Command(file.Path) != "" {
-		p.Replayed = true
-		origin = header.Options.Replay
-		if origin == "" && settings.Replays(s) {
-			origin, _ = provider.ReplayFile(s) // without it, the samples identify themselves
-		}
-		header, _ = runlog.ReadHeader(origin)
+func provenanceOf(file *runlog.Source, logged, s *suite.Suite) (provenance, error) {
+	p := provenance{log: file.Path}
+	if file.Header != nil && settings.Replays(logged) && runlog.Command(file.Path) != "" {
+		p = provenanceOfReplay(file.Path, file.Header, s)
+	} else {
+		p.identify(file.Path, file.Header)
 	}
-	if header != nil && !slices.ContainsFunc(header.Suites, settings.Replays) {
-		p.Started = header.Started
-		p.Run = approval.RunID(header.Started)
-		return p
+	if p.run != "" {
+		return p, nil
 	}
+	// Without their file, the samples identify themselves.
 	sum := sha256.New()
-	if !hashFile(sum, origin) {
-		_ = json.NewEncoder(sum).Encode(stored) // records always encode
+	err := file.Each(func(r *runlog.Record) error { return json.NewEncoder(sum).Encode(r) })
+	p.run = fmt.Sprintf("%.6x", sum.Sum(nil))
+	return p, err
+}
+
+// provenanceOfReplay traces the samples in the log of a replay to their recording. Its run is "" if that is gone.
+func provenanceOfReplay(log string, header *runlog.Header, s *suite.Suite) provenance {
+	p := provenance{log: log, replayed: true}
+	recording := header.Options.Replay
+	if recording == "" && settings.Replays(s) {
+		recording, _ = provider.ReplayFile(s)
 	}
-	p.Run = fmt.Sprintf("%x", sum.Sum(nil)[:6])
+	recorded, _ := runlog.ReadHeader(recording)
+	p.identify(recording, recorded)
 	return p
+}
+
+// identify takes the time of a live run's log, and the content of any other file. header may be nil.
+func (p *provenance) identify(path string, header *runlog.Header) {
+	if header != nil && !slices.ContainsFunc(header.Suites, settings.Replays) {
+		p.started = header.Started
+		p.run = approval.RunID(header.Started)
+	} else if sum := sha256.New(); hashFile(sum, path) {
+		p.run = fmt.Sprintf("%.6x", sum.Sum(nil))
+	}
 }
 
 // hashFile adds a file, and the #NAME after its path, to a hash. It reports whether it could.
@@ -68,4 +84,15 @@ func hashFile(sum hash.Hash, path string) bool {
 	defer func() { _ = file.Close() }()
 	_, err = io.Copy(sum, io.MultiReader(file, strings.NewReader(choice)))
 	return err == nil
+}
+
+// portablePath returns a path as a committed file may hold it: below the working folder, or else "".
+func portablePath(path string) string {
+	if folder, err := os.Getwd(); err == nil && filepath.IsAbs(path) {
+		path, _ = filepath.Rel(folder, path)
+	}
+	if !filepath.IsLocal(path) {
+		return ""
+	}
+	return filepath.ToSlash(filepath.Clean(path))
 }

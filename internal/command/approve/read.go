@@ -12,21 +12,23 @@ import (
 	"github.com/driftstat/driftstat/internal/warn"
 )
 
-// readFrom takes the suite's samples from a file, or from the logs that a word stands for.
+// readFrom takes the suite's samples from a file, or from those that a word stands for.
 func (s *suiteApproval) readFrom(ctx context.Context, from string) error {
 	if info, err := os.Stat(from); from == approval.FromApproved && (err != nil || info.IsDir()) {
-		return s.readOwnLogs(ctx)
+		return s.renew(ctx)
 	}
-	back, isWord := runlog.Back(from)
-	if !isWord {
-		return s.read(ctx, from)
+	if err := s.prepare(ctx); err != nil || len(s.selected.Cases) == 0 {
+		return err
 	}
-	logs := slices.DeleteFunc(runlog.Newest(runlog.Folder), func(log runlog.Listing) bool { return !s.isIn(log) })
-	if back >= len(logs) {
-		return fmt.Errorf("%s holds no %s eval or approve of %s; name a log, or leave out --from",
-			runlog.Folder, from, s.whole.Path)
+	if back, isWord := runlog.Back(from); isWord {
+		logs := slices.DeleteFunc(runlog.Newest(runlog.Folder), func(log runlog.Listing) bool { return !s.isIn(log) })
+		if back >= len(logs) {
+			return fmt.Errorf("%s holds no %s eval or approve of %s; name a log, or leave out --from",
+				runlog.Folder, from, s.whole.Path)
+		}
+		from = logs[back].Path
 	}
-	return s.read(ctx, logs[back].Path)
+	return s.read(ctx, from)
 }
 
 // isIn reports whether a log is an eval or an approval that took all the selected cases.
@@ -41,104 +43,68 @@ func (s *suiteApproval) isIn(log runlog.Listing) bool {
 	return !slices.ContainsFunc(s.selected.Cases, func(c *suite.Case) bool { return !takes(c) })
 }
 
-// read takes the suite's samples from a file.
+// read takes the samples of all the selected cases from a file.
 func (s *suiteApproval) read(ctx context.Context, path string) error {
-	batches, err := s.batchesIn(ctx, path)
+	file, err := s.open(ctx, path)
 	if err != nil {
 		return err
 	}
-	if len(batches) == 0 {
+	found, err := s.survey(ctx, file)
+	if err != nil {
+		return err
+	}
+	if len(found.cases) == 0 {
 		return fmt.Errorf("%s has no sample of the selected tests in %s; name another log, or make the names match",
 			path, s.whole.Path)
 	}
 	var biased error
 	for _, c := range s.selected.Cases {
-		switch batch := batches[c.Name]; {
-		case batch == nil:
-			s.warn(s.whole, warn.About(c.Name, warn.NotApproved,
-				"%s has no sample of it, so it stays as it was; approve it with --filter, and without --from", path))
-		case batch.Biased != nil:
-			biased = batch.Biased
+		switch part := found.cases[c.Name]; {
+		case part == nil:
+			s.warnOfNoSample(c, path)
+		case part.biased != nil:
+			biased = part.biased
 			s.warn(s.whole, warn.About(c.Name, warn.NotApproved, "it stays as it was: %v", biased))
-		default:
-			s.batches[c.Name] = []*Batch{batch}
-			if batch.Prompt != approval.PromptDigest(c) {
-				s.warn(s.whole, warn.About(c.Name, warn.Replayed, "the samples in %s answer another prompt than "+
-					"the suite has now; if that is not meant, name another log or leave out --from", path))
-			}
+			delete(found.cases, c.Name)
 		}
 	}
-	if len(s.batches) == 0 {
+	if len(found.cases) == 0 {
 		return biased
 	}
-	return nil
+	return s.take(ctx, found)
 }
 
-func (s *suiteApproval) batchesIn(ctx context.Context, path string) (map[string]*Batch, error) {
-	file, err := s.open(ctx, path)
-	if err != nil {
-		return nil, err
+func (s *suiteApproval) warnOfNoSample(c *suite.Case, file string) {
+	s.warn(s.whole, warn.About(c.Name, warn.NotApproved,
+		"%s has no sample of it, so it stays as it was; approve it on samples of its own", file))
+}
+
+// open returns a file of stored samples, which must be those of one model.
+func (a *approver) open(ctx context.Context, path string) (*runlog.Source, error) {
+	if file := a.files[path]; file != nil {
+		return file, nil
 	}
+	file, err := runlog.Open(path)
 	switch {
-	case s.add && file.Header != nil && file.Header.Options.Shard != "":
+	case err != nil:
+		return nil, err
+	case file.Header == nil:
+	case file.Header.HasSides():
+		return nil, fmt.Errorf("%s holds a comparison; approve the model that you chose, without --from", path)
+	case a.given.Add && file.Header.Options.Shard != "":
 		return nil, fmt.Errorf("%s is one shard, which cannot show whether its run was red; "+
 			"add the log of driftstat merge", path)
-	case s.add && file.Header == nil:
-		s.warn(s.whole, warn.New(warn.Approximate, "%s is no run log, so its samples are taken to be new, "+
-			"and their number to have been fixed beforehand; add a run by its log, not by an export of it", path))
 	}
-	return ReadBatches(ctx, file, s.selected, s.limit)
-}
-
-// readOwnLogs takes, for each approval that no longer applies, the samples that it was made of.
-func (s *suiteApproval) readOwnLogs(ctx context.Context) error {
-	if s.add {
-		return fmt.Errorf("the runs of --from %s are in the approvals already; leave out --add", approval.FromApproved)
+	if err := file.RefuseSeveralProviders(); err != nil {
+		return nil, err
 	}
-	current, err := approval.LoadBaseline(s.whole)
-	if err != nil {
-		return err
-	}
-	baseline := StillValid(current, s.whole)
-	if len(baseline.Approvals) == 0 {
-		return fmt.Errorf("%s has no approval to renew; leave out --from", s.whole.Path)
-	}
-	logs := &approval.Logs{}
-	read := map[string]map[string]*Batch{}
-	for _, c := range s.selected.Cases {
-		held := baseline.Approvals[c.Name]
-		if held == nil || ApprovalHolds(s.selected, c, baseline) {
-			continue
-		}
-		for _, path := range logs.Of(held) {
-			if read[path] == nil {
-				read[path], err = s.batchesIn(ctx, path)
-			}
-			if err != nil {
-				return err
-			}
-			// Other samples may have taken the file's name. A replay's log outlives the recording that identified it.
-			batch := read[path][c.Name]
-			if batch != nil && batch.Biased == nil && (batch.Replayed || slices.Contains(held.Runs, batch.Run)) {
-				s.batches[c.Name] = append(s.batches[c.Name], batch)
-			}
-		}
-		if s.batches[c.Name] == nil {
-			s.lost = append(s.lost, c)
-		} else if len(s.batches[c.Name]) < len(held.Runs) {
-			s.warn(s.whole, warn.About(c.Name, warn.FewerSamples,
-				"the logs of some added runs are not in %s, so it is renewed without them; add them again with --add",
-				runlog.Folder))
+	a.files[path] = file
+	a.warnings = append(a.warnings, file.Warnings()...)
+	if a.out.Log == "" {
+		a.out.Log = path
+		if file.Header != nil {
+			a.out.Run.Started = file.Header.Started
 		}
 	}
-	return nil
-}
-
-// noteLost reports the approvals that could not be renewed.
-func (s *suiteApproval) noteLost() {
-	for _, c := range s.lost {
-		s.out.Cases = append(s.out.Cases, unmeasured(s.whole, c, fmt.Sprintf("the logs that it was approved from "+
-			"are not here; approve it with %s --filter NAME, and --from latest if that eval was good",
-			approval.ApproveCommand(s.whole))))
-	}
+	return file, a.noteIfRed(ctx, file)
 }

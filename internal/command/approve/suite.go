@@ -1,13 +1,15 @@
 package approve
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/driftstat/driftstat/golden"
 	"github.com/driftstat/driftstat/internal/run/approval"
 	"github.com/driftstat/driftstat/internal/run/engine"
+	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
@@ -18,152 +20,197 @@ type suiteApproval struct {
 	*approver
 	// selected has the cases to approve, as typed, and whole the others too.
 	whole, selected *suite.Suite
-	// batches holds the samples, by case, and lost the cases whose own are gone.
-	batches map[string][]*Batch
-	lost    []*suite.Case
+	tests           int
+	// stored is the baseline as it was at the start, and is empty if there was none.
+	stored *golden.Baseline
+	// previous holds what the selected cases are held to until now, under their present checks.
+	previous map[string]*golden.Approval
+	// draft has the thresholds that the samples are held to.
+	draft *golden.Baseline
+	// drawn is nil unless samples are drawn, and resumed unless their log is resumed.
+	drawn   *engine.SuiteRun
+	resumed map[string]*suite.Case
+	// counted stands for the suite, to the cases that no engine counts.
+	counted *engine.SuiteRun
 	// cases are the selected ones that have samples.
 	cases []*approving
-	// oldThresholds holds those that were calibrated before, even for another golden.
-	oldThresholds map[string]float64
-	// counted has their samples as eval would score them.
-	counted *engine.Run
+	// most is how many samples a case keeps to store. grown counts the bytes taken in since it was set.
+	most, grown int
 }
 
-// An approving is a case on its way to being approved.
-type approving struct {
-	calibrating
-	batches []*Batch
-	// run has the resolved case and its counts. It is nil if the case lacks a golden that it was to adopt.
-	run *engine.CaseRun
-	// previous is nil if it had no approval.
-	previous *golden.Approval
-	out      result.ApprovedCase
+func (a *approver) addSuite(whole, selected *suite.Suite) (*suiteApproval, error) {
+	stored, err := approval.LoadBaseline(whole, selected)
+	if err == nil && stored == nil {
+		err = approval.RefuseLostBaseline(whole)
+	}
+	s := &suiteApproval{
+		approver: a, whole: whole, selected: selected, tests: settings.TestsIn(selected),
+		stored: stored.Clone(), draft: stored.Clone(), most: golden.MostStored,
+		counted: &engine.SuiteRun{Suite: selected},
+	}
+	a.suites = append(a.suites, s)
+	return s, err
+}
+
+// prepare finds what the selected cases are held to until now, and the thresholds that they keep.
+// Under --new it leaves only the cases that are held to nothing.
+func (s *suiteApproval) prepare(ctx context.Context) (err error) {
+	renewal := approval.NewRenewal(s.selected, s.stored)
+	if !s.given.New {
+		// Old outputs that are about to be replaced are not worth a judge. Their old counts stand in.
+		renewal.Batches = slices.DeleteFunc(renewal.Batches, renewal.NeedsJudge)
+	}
+	if err := renewal.Run(ctx, s.options, nil); err != nil {
+		return err
+	}
+	s.previous = maps.Clone(renewal.Baseline.Approvals)
+	for name, why := range renewal.Outdated {
+		if s.given.New || s.given.Add || why != approval.NothingStored {
+			delete(s.previous, name)
+		}
+	}
+	if s.given.New {
+		s.selected.Cases = slices.DeleteFunc(s.selected.Cases, func(c *suite.Case) bool {
+			if s.resumed != nil {
+				return s.resumed[c.Name] == nil
+			}
+			return s.previous[c.Name] != nil
+		})
+	}
+	if s.given.Add {
+		s.draft = renewal.Baseline
+		for _, c := range s.selected.Cases {
+			approval.ForgetOutdated(s.selected, c, s.draft)
+		}
+		return nil
+	}
+	return s.startDraft(ctx)
+}
+
+// startDraft leaves the draft only the thresholds that still suit the selected cases.
+func (s *suiteApproval) startDraft(ctx context.Context) (err error) {
+	// A case that is approved afresh is held to all that its golden implies, whatever its old approval was.
+	clear(s.draft.Approvals)
+	for _, c := range s.selected.Cases {
+		approval.ForgetOutdated(s.selected, c, s.draft)
+	}
+	embeds := func(c *suite.Case) bool { return approval.Embeds(s.selected, c, s.draft, s.given.Adopt) }
+	if slices.ContainsFunc(s.selected.Cases, embeds) {
+		s.draft, err = approval.UnderEmbedder(ctx, s.options, s.selected, s.draft)
+	}
+	return err
 }
 
 // update approves the suite's cases in its baseline, and describes them.
 func (s *suiteApproval) update(ctx context.Context) error {
-	defer s.noteLost()
-	for _, c := range s.selected.Cases {
-		if batches := s.batches[c.Name]; batches != nil {
-			s.cases = append(s.cases, &approving{calibrating: calibrating{typed: c, approved: true}, batches: batches})
-		}
+	if err := s.settle(ctx); err != nil {
+		return err
 	}
-	if len(s.cases) == 0 {
-		return nil
+	if err := s.decideAll(); err != nil {
+		return err
 	}
-	var before, after *golden.Baseline
+	after := s.stored
+	var pruned map[string]*golden.Approval
+	written := false
 	err := golden.Update(ctx, s.whole.ApprovalPath(), func(current *golden.Baseline) (_ *golden.Baseline, err error) {
-		if current == nil {
-			// A target's first approval starts from the calibration that the targets share.
-			current, err = approval.LoadBaseline(s.whole)
-			if err != nil {
-				return nil, err
-			}
+		// A target's first approval starts from the calibration that the targets share.
+		next := s.stored.Clone()
+		if current != nil {
+			next = current.Clone()
+			approval.FollowRenames(next, s.whole)
 		}
-		s.oldThresholds = thresholdsIn(current)
-		before = StillValid(current, s.whole)
-		after, err = s.approveIn(ctx, before)
-		return after, err
+		recorded, err := s.record(next)
+		if err != nil {
+			return nil, err
+		}
+		if s.given.Prune {
+			pruned = prune(next, s.whole)
+		}
+		// Pruning also writes a file of an earlier format anew, and takes off text that is no longer to be kept.
+		if !recorded && !(s.given.Prune && current != nil) {
+			return nil, nil
+		}
+		if s.whole.DropOutputs {
+			dropOutputs(next)
+		}
+		after, written = next, true
+		return next, nil
 	})
 	if err != nil {
 		return err
 	}
-	if after != nil {
+	if written {
 		s.out.Baselines = append(s.out.Baselines, s.whole.BaselinePath())
-		s.warn(s.whole, voidedApprovals(s.whole, before, after)...)
 	}
-	s.describe(cmp.Or(after, before))
+	s.describe(after, pruned)
 	return nil
 }
 
-// thresholdsIn accepts a nil baseline.
-func thresholdsIn(baseline *golden.Baseline) map[string]float64 {
-	thresholds := map[string]float64{}
-	if baseline != nil {
-		for name, c := range baseline.Cases {
-			thresholds[name] = c.Threshold
-		}
-	}
-	return thresholds
-}
-
-// approveIn returns a copy of the baseline with the cases approved, or nil if none was.
-func (s *suiteApproval) approveIn(ctx context.Context, before *golden.Baseline) (*golden.Baseline, error) {
-	// next is to get only what was calibrated for the cases that are approved.
-	next, draft, err := s.calibrateMissing(ctx, before)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.count(ctx, draft); err != nil {
-		return nil, err
-	}
+// record puts what was decided into the baseline, and reports whether that was anything.
+func (s *suiteApproval) record(next *golden.Baseline) (bool, error) {
+	var names []string
 	for _, c := range s.cases {
-		c.previous = before.Approvals[c.typed.Name]
-		s.decide(c, draft)
-	}
-	if s.add {
-		err = s.refuseToAdd()
-	} else {
-		s.refuseIfDead()
-	}
-	if err != nil {
-		return nil, err
-	}
-	changed := false
-	for _, c := range s.cases {
-		if c.out.Action != result.Recorded && c.out.Action != result.Added {
-			continue
-		}
-		name := c.typed.Name
-		held := c.approval(s.selected)
-		if s.add {
-			held, err = c.previous.Pool(held)
-			if err != nil {
-				return nil, fmt.Errorf("cannot add to %s: %w", text.Quote(name), err)
-			}
-		}
-		next.Approve(name, held)
-		setEntry(next.Cases, name, draft.Cases[name])
-		setEntry(next.Contradictions, name, draft.Contradictions[name])
-		setEntry(next.Trajectories, name, draft.Trajectories[name])
-		changed = true
-	}
-	if !changed {
-		return nil, nil
-	}
-	// With nothing to measure, this only pools the tasks' similarities anew.
-	next, _, err = golden.Calibrate(ctx, nil, next, nil)
-	return next, err
-}
-
-// count scores and counts the samples as eval would under the baseline.
-func (s *suiteApproval) count(ctx context.Context, baseline *golden.Baseline) error {
-	night := *s.selected
-	night.Cases = nil
-	var counted []*approving
-	for _, c := range s.cases {
-		resolved, err := Resolved(s.selected, c.typed, baseline)
-		if err != nil && s.adopt && len(resolved.Goldens) == 0 {
-			continue
-		}
+		name := c.Typed.Name
+		made, ok, err := c.toStore(next.Approvals[name])
 		if err != nil {
-			return err
+			return false, fmt.Errorf("cannot add to %s: %w", text.Quote(name), err)
 		}
-		night.Cases = append(night.Cases, resolved)
-		counted = append(counted, c)
-	}
-	if err := Rescore(ctx, s.options, &night, baseline, s.batches); err != nil {
-		return err
-	}
-	for i, c := range counted {
-		if err := c.leaveOutOfTrajectory(ctx, s.selected, night.Cases[i]); err != nil {
-			return err
+		if !ok {
+			continue
 		}
+		if s.draft.Cases[name] != nil {
+			next.UseEmbedder(s.draft.Embedder)
+		}
+		next.Approve(name, made)
+		next.CopyThresholds(name, s.draft)
+		names = append(names, name)
 	}
-	s.counted = CountBatches(&night, baseline, s.batches, baseline.Approvals)
-	s.counted.Path = s.out.Log
-	for i, c := range counted {
-		c.run = s.counted.Suites[0].Cases[i]
+	next.Fit(names)
+	return len(names) > 0, nil
+}
+
+// toStore returns the approval that the case is to have, if that is a new one. current is the file's, or nil.
+func (c *approving) toStore(current *golden.Approval) (_ golden.Approval, ok bool, err error) {
+	previous := c.of.previous[c.Typed.Name]
+	switch {
+	case c.renewed != nil:
+		return *c.renewed, true, nil
+	case c.out.Action == result.Recorded:
+		return c.approval(), true, nil
+	case c.out.Action == result.Added:
+		// Another command may have added a run since this one began.
+		if current != nil && current.Digest == previous.Digest {
+			previous = current
+		}
+		more := c.approval()
+		more.Digest = previous.Digest // deciding has found the criteria to be the same
+		pooled, err := previous.Pool(more)
+		return pooled, true, err
+	case c.refreshes:
+		refreshed, fresh := *previous, c.approval()
+		refreshed.Outputs = fresh.Outputs
+		refreshed.Runs = slices.Concat(previous.Runs, fresh.Runs)
+		return refreshed, true, nil
 	}
-	return nil
+	return golden.Approval{}, false, nil
+}
+
+// prune removes the entries of the tests that the suite no longer has, and returns their approvals.
+func prune(baseline *golden.Baseline, whole *suite.Suite) map[string]*golden.Approval {
+	pruned := map[string]*golden.Approval{}
+	for _, name := range approval.Orphans(whole, baseline.Names()) {
+		if old := baseline.Approvals[name]; old != nil {
+			pruned[name] = old
+		}
+		baseline.Remove(name)
+	}
+	return pruned
+}
+
+func dropOutputs(baseline *golden.Baseline) {
+	for name, old := range baseline.Approvals {
+		bare := old.WithoutTexts()
+		bare.Typical = ""
+		baseline.Approvals[name] = bare
+	}
 }

@@ -37,7 +37,7 @@ func resolveNightly(ctx context.Context, setup *engine.Setup, s *engine.SuiteRun
 
 // Resolve gives the suite's cases their thresholds and approvals, for a command that draws many samples of each.
 func Resolve(ctx context.Context, setup *engine.Setup, s *engine.SuiteRun) error {
-	if err := applyBaseline(ctx, setup, s); err != nil {
+	if err := approval.Hold(ctx, setup, s); err != nil {
 		return err
 	}
 	stored := func(c *suite.Case) bool { return hasSnapshot(s.Suite, c) }
@@ -46,26 +46,6 @@ func Resolve(ctx context.Context, setup *engine.Setup, s *engine.SuiteRun) error
 			"to hold many samples to one, give its text as the case's golden", s.Suite.GoldenFiles))
 	}
 	return refuseUnchecked(s, score.Snapshots{})
-}
-
-// applyBaseline loads the suite's baseline, unless it has been given one, and holds the cases to it.
-func applyBaseline(_ context.Context, setup *engine.Setup, s *engine.SuiteRun) (err error) {
-	if s.Baseline == nil {
-		s.Baseline, err = approval.LoadBaseline(s.Suite)
-		if err != nil {
-			return err
-		}
-	}
-	if err := approval.RefuseChangedGoldens(s); err != nil {
-		return err
-	}
-	warnings, err := score.Resolve(s.Suite, s.Baseline)
-	if err != nil {
-		return err
-	}
-	approval.Apply(setup, s)
-	setup.WarnOf(s, warnings...)
-	return nil
 }
 
 // refuseUnchecked refuses the cases that nothing could fail.

@@ -27,7 +27,7 @@ const (
 
 // resolveQuick gives each case one sample, and one more for each retry. Every check must hold.
 func resolveQuick(ctx context.Context, setup *engine.Setup, s *engine.SuiteRun) error {
-	if err := applyBaseline(ctx, setup, s); err != nil {
+	if err := approval.Hold(ctx, setup, s); err != nil {
 		return err
 	}
 	s.Suite.Floor = 0

@@ -1,69 +1,157 @@
-// Package approval finds the approval that each case of a suite is held to. It reads baselines, and writes nothing.
+// Package approval finds the approval that each case of a suite is held to. Where a case's checks have changed, it
+// scores the approved outputs again. It reads baselines and writes nothing, and it never calls a target.
 package approval
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/driftstat/driftstat/golden"
-	"github.com/driftstat/driftstat/internal/check"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/plan"
+	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/score"
+	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/internal/warn"
 )
 
-// ChecksChanged says what another [Digest] means.
-const ChecksChanged = "its checks, golden, threshold, judge or context changed"
+// Hold gives a suite's cases their thresholds and approvals. It loads the baseline, unless the suite has been
+// given one. It refuses a run in which a case would silently lose its approval.
+func Hold(ctx context.Context, setup *engine.Setup, s *engine.SuiteRun) (err error) {
+	// A comparison holds its sides to each other, and needs only their thresholds.
+	gates := setup.Header.Command != runlog.Compare
+	if s.Baseline == nil {
+		s.Baseline, err = LoadBaseline(s.Whole, s.Suite, s.Selected)
+		if err != nil {
+			return err
+		}
+	}
+	if gates && s.Whole != nil {
+		if err := refuseOrphans(setup.Given, s.Whole, s.Baseline); err != nil {
+			return err
+		}
+	}
+	isApproved := s.Baseline != nil && len(s.Baseline.Approvals) > 0
+	if isApproved {
+		if err := renew(ctx, setup, s, gates); err != nil {
+			return err
+		}
+	}
+	warnings, err := score.Resolve(s.Suite, s.Baseline)
+	if err != nil {
+		return err
+	}
+	if isApproved {
+		assign(setup, s, gates)
+	}
+	setup.WarnOf(s, warnings...)
+	return nil
+}
 
-// Digest stands for all that decides whether a sample of a resolved
-// case passes. It leaves out the prompt and the model, which are what an
-// approval is there to test. Baselines store it, so its form must not change.
-func Digest(s *suite.Suite, c *suite.Case) string {
-	type checks struct {
-		Goldens   []string     `json:"goldens,omitempty"`
-		Assert    []check.Spec `json:"assert,omitempty"`
-		Require   []check.Spec `json:"require,omitempty"`
-		Threshold float64      `json:"threshold,omitempty"`
+// renew brings the approvals of the suite's changed cases up to date, in memory.
+func renew(ctx context.Context, setup *engine.Setup, s *engine.SuiteRun, gates bool) error {
+	r := NewRenewal(s.Suite, s.Baseline)
+	store := Command(setup.Given, s.Suite, "--from", FromApproved)
+	switch {
+	case setup.Previewing:
+		r.Batches = nil
+	case !slices.ContainsFunc(r.Batches, r.NeedsJudge):
+	case !gates:
+		r.Batches = slices.DeleteFunc(r.Batches, func(b *Batch) bool {
+			if r.NeedsJudge(b) {
+				r.Outdated[b.Typed.Name] = "it needs a judge"
+			}
+			return r.NeedsJudge(b)
+		})
+	case setup.Given.Shard != "" || setup.Options.MaxCost > 0 || setup.Delegating:
+		return fmt.Errorf("%s has a changed rubric or judge, so the approved outputs must be judged again, "+
+			"which is not done under --shard, --max-cost or Temporal; do it once, and commit the baseline: %s",
+			s.Suite.Path, store)
 	}
-	judged := struct {
-		checks
-		Turns         []checks          `json:"turns,omitempty"`
-		Contradiction float64           `json:"contradiction,omitempty"`
-		Embedder      string            `json:"embedder,omitempty"`
-		TimeoutFails  bool              `json:"timeout_fails,omitempty"`
-		OnError       suite.ErrorPolicy `json:"on_error,omitempty"`
-		Judge         string            `json:"judge,omitempty"`
-		Context       []string          `json:"context,omitempty"`
-	}{
-		checks:        checks{c.Goldens, c.Assert, c.Require, c.Threshold},
-		Contradiction: c.ContradictionThreshold,
-		TimeoutFails:  c.TimeoutFails, OnError: c.OnError,
+	if err := r.Run(ctx, setup.Options, nil); err != nil {
+		return err
 	}
-	// A pooled threshold moves with the other cases. It is left only to a case
-	// that had no good sample, whose rate no threshold could change.
-	pooled := c.ThresholdSource == suite.FromCalibratedTask || c.ThresholdSource == suite.FromBuiltIn
-	if pooled && !score.ComparesFields(c) {
-		judged.Threshold = 0
+	if calls := r.Judged(); calls > 0 {
+		setup.Warn(warn.New(warn.StaleApproval, "judging the approved outputs again took %s, beside this run's own; "+
+			"pay for that once, and commit the baseline: %s", text.Count(calls, "call"), store))
+		keepResumedCounts(setup.Options.Resume, len(setup.Header.Suites), r)
 	}
-	for _, turn := range c.Turns {
-		judged.Turns = append(judged.Turns, checks{turn.Goldens, turn.Assert, turn.Require, turn.Threshold})
+	s.Baseline = r.Baseline
+	logs := &Logs{}
+	return engine.Refuse(s.Suite.Cases, func(c *suite.Case) string {
+		why, outdated := r.Outdated[c.Name]
+		old := r.Baseline.Approvals[c.Name]
+		switch {
+		case !outdated:
+			return ""
+		case !gates || c.Gate == suite.Observed:
+			delete(r.Baseline.Approvals, c.Name)
+			return ""
+		case why == NothingStored && logs.Of(old) != "":
+			return fmt.Sprintf("has changed, and %s; renew it from its log, with no model call: %s", why, store)
+		}
+		return fmt.Sprintf("has changed, and %s; if the change is meant, approve it again: %s",
+			why, Command(setup.Given, s.Suite, "--new"))
+	})
+}
+
+// keepResumedCounts gives the renewed approvals the counts that a resumed log has
+// for them, as a judge seldom gives all the same verdicts twice.
+func keepResumedCounts(log string, suiteIndex int, r *Renewal) {
+	if log == "" {
+		return
 	}
-	if len(c.Goldens) > 0 {
-		judged.Embedder = s.Embedder.Model
+	logged, _ := runlog.ReadHeader(log) // resuming has read it before
+	for _, b := range r.Batches {
+		then, now := logged.Approval(suiteIndex, b.Typed.Name), r.Baseline.Approvals[b.Typed.Name]
+		if then != nil && then.Digest == now.Digest && slices.Equal(then.Runs, now.Runs) {
+			same := *then
+			same.Outputs = now.Outputs
+			r.Baseline.Approvals[b.Typed.Name] = &same
+		}
 	}
-	if !s.JudgeIsTarget && slices.ContainsFunc(c.AllChecks(), check.Spec.NeedsJudge) {
-		judged.Judge = s.Judge.Model
+}
+
+// assign gives each case its approval, and names those that have none.
+func assign(setup *engine.Setup, s *engine.SuiteRun, gates bool) {
+	s.Approvals = map[string]*golden.Approval{}
+	for _, c := range s.Suite.Cases {
+		switch approval := s.Baseline.Approvals[c.Name]; {
+		case c.Gate == suite.Observed:
+		case approval != nil:
+			held := *approval
+			held.Typical = cmp.Or(held.Typical, held.Outputs.Typical())
+			s.Approvals[c.Name] = &held
+		case !gates:
+		case c.Was != "":
+			setup.WarnOf(s, warn.About(c.Name, warn.NotApproved,
+				"neither it nor %s is approved, so it is held to its minimum; check the name after was:",
+				text.Quote(c.Was)))
+		default:
+			setup.WarnOf(s, warn.About(c.Name, warn.NotApproved,
+				"it is new, so it is held to its minimum; approve it: %s", Command(setup.Given, s.Suite, "--new")))
+		}
 	}
-	if slices.ContainsFunc(c.AllChecks(), check.Spec.SeesContext) {
-		judged.Context = c.Context
+}
+
+// Reference returns what a case is held to: the approval, unless that is nil, or else its minimum.
+func Reference(c *suite.Case, approval *golden.Approval) plan.Reference {
+	reference := plan.Reference{MinRate: c.MinPassRate}
+	if approval != nil {
+		reference.Approved = approval.Count()
+		reference.ApprovedFirst = approval.First
 	}
-	data, _ := json.Marshal(judged) // these types always encode
-	return fmt.Sprintf("%x", sha256.Sum256(data))[:16]
+	return reference
 }
 
 // PromptDigest stands for what a case sends to its target.
@@ -75,6 +163,9 @@ func PromptDigest(c *suite.Case) string {
 	for _, turn := range c.Turns {
 		_, _ = fmt.Fprintf(sum, "%q\n", turn.Prompt)
 	}
+	if len(c.Messages) == 0 && len(c.Vars) > 0 {
+		_ = json.NewEncoder(sum).Encode(c.Vars) // they are JSON values
+	}
 	return fmt.Sprintf("%x", sum.Sum(nil))[:8]
 }
 
@@ -83,83 +174,32 @@ func PromptChanged(c *suite.Case, approval *golden.Approval) bool {
 	return approval.Prompt != "" && approval.Prompt != PromptDigest(c)
 }
 
-// LoadBaseline reads the suite's baseline, or returns nil if it has none. A case
-// that was renamed gets the entries of its former name.
-func LoadBaseline(s *suite.Suite) (*golden.Baseline, error) {
-	baseline, err := golden.Load(s.BaselinePath())
-	if baseline == nil {
-		return nil, err
+// FilterFor returns a --filter that takes only the named case.
+func FilterFor(s *suite.Suite, name string) string {
+	filter := "^" + regexp.QuoteMeta(name) + "$"
+	namesake := func(c *suite.Case) bool { return c.Name != name && strings.EqualFold(c.Name, name) }
+	if slices.ContainsFunc(s.Cases, namesake) {
+		return "(?-i)" + filter
 	}
-	FollowRenames(baseline, s)
-	if !s.OwnsApprovals() {
-		baseline.Approvals = nil
-	}
-	return baseline, nil
+	return filter
 }
 
-// FollowRenames moves the baseline's entries to the names that the suite's cases have now.
-func FollowRenames(baseline *golden.Baseline, s *suite.Suite) {
-	for _, c := range s.Cases {
-		if c.Was != "" {
-			baseline.Rename(c.Was, c.Name)
+// Command returns the command that approves the suite with the flags. Unless they make
+// it draw nothing, it draws from the target that a run with the given settings did.
+func Command(given settings.Settings, s *suite.Suite, flags ...string) string {
+	words := append([]string{"driftstat", "approve", s.Path}, flags...)
+	add := func(flag, value string) {
+		if value != "" {
+			words = append(words, flag, value)
 		}
 	}
-}
-
-// Apply finds the approvals that the suite's resolved cases are held to.
-func Apply(b *engine.Setup, s *engine.SuiteRun) {
-	if s.Baseline == nil || len(s.Baseline.Approvals) == 0 {
-		return
+	if len(given.Targets) > 0 {
+		add("--target", s.TargetName)
 	}
-	s.Approvals = map[string]*golden.Approval{}
-	logs := &Logs{}
-	for _, c := range s.Suite.Cases {
-		if c.Gate != suite.Adaptive {
-			continue
-		}
-		switch approval := s.Baseline.Approvals[c.Name]; {
-		case approval == nil && c.Was != "":
-			b.WarnOf(s, warn.About(c.Name, warn.NotApproved,
-				"neither it nor %s is approved, so it is held to its minimum; check the name after was:",
-				text.Quote(c.Was)))
-		case approval == nil:
-			b.WarnOf(s, warn.About(c.Name, warn.NotApproved,
-				"it is new, so it is held to its minimum; approve it with %s --filter NAME",
-				ApproveCommand(s.Suite)))
-		case approval.Digest != Digest(s.Suite, c):
-			b.WarnOf(s, warn.About(c.Name, warn.StaleApproval,
-				ChecksChanged+" since it was approved, so it is held to its minimum; %s",
-				logs.Renewal(s.Suite, c, approval)))
-		default:
-			s.Approvals[c.Name] = approval
-		}
+	if !slices.Contains(flags, "--from") && !slices.Contains(flags, "--prune") {
+		add("-p", given.Provider)
+		add("-m", strings.Join(given.Models, ""))
+		add("--replay", given.Replay)
 	}
-}
-
-// Reference returns what a case is held to: the approval, unless that is nil, or else its minimum.
-func Reference(c *suite.Case, approval *golden.Approval) plan.Reference {
-	reference := plan.Reference{MinRate: c.MinPassRate}
-	if approval != nil {
-		reference.Approved = approval.Count()
-	}
-	return reference
-}
-
-// RefuseChangedGoldens refuses a suite whose approved cases have thresholds
-// that were made for other goldens, and says how to renew both at once.
-func RefuseChangedGoldens(s *engine.SuiteRun) error {
-	if s.Baseline == nil {
-		return nil
-	}
-	logs := &Logs{}
-	return engine.Refuse(s.Suite.Cases, func(c *suite.Case) string {
-		approval, calibrated := s.Baseline.Approvals[c.Name], s.Baseline.Cases[c.Name]
-		if approval == nil || calibrated == nil || len(c.Goldens) == 0 || score.ComparesFields(c) {
-			return ""
-		}
-		if calibrated.Made(c.Goldens) {
-			return ""
-		}
-		return "was approved with another golden; " + logs.Renewal(s.Suite, c, approval)
-	})
+	return shellescape.QuoteCommand(words)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/driftstat/driftstat/golden"
 	"github.com/driftstat/driftstat/internal/provider"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
@@ -24,6 +25,8 @@ type Setup struct {
 	// Given holds the command's settings. Where a log is read, the header has those that it was written under.
 	Given   settings.Settings
 	Options settings.Options
+	// Previewing says that the run will not be made, and Delegating that workers elsewhere will make it.
+	Previewing, Delegating bool
 	// replays holds the recorded samples of the suites that have them.
 	replays map[*SuiteRun]*runlog.Source
 	// controls holds, by suite, a request that a resumed log shows was answered.
@@ -53,6 +56,7 @@ func Preview(ctx context.Context, command Command, options settings.Options, sui
 		return nil, err
 	}
 	b := newSetup(command, options)
+	b.Previewing = true
 	if err := b.build(ctx, live); err != nil {
 		return nil, err
 	}
@@ -113,9 +117,22 @@ func (b *Setup) addToHeader(s *SuiteRun) {
 		for len(b.Header.Approvals) < len(b.Header.Suites) {
 			b.Header.Approvals = append(b.Header.Approvals, nil)
 		}
-		b.Header.Approvals = append(b.Header.Approvals, s.Approvals)
+		b.Header.Approvals = append(b.Header.Approvals, b.forHeader(s.Approvals))
 	}
 	b.Header.Suites = append(b.Header.Suites, s.Suite)
+}
+
+// forHeader leaves the approved outputs out of a log, which would otherwise grow by the whole baseline.
+// A shard's log and a delegated run keep them, as their verdict is reached where the baseline may not be.
+func (b *Setup) forHeader(approvals map[string]*golden.Approval) map[string]*golden.Approval {
+	if b.Given.Shard != "" || b.Delegating || b.Source != nil {
+		return approvals
+	}
+	bare := make(map[string]*golden.Approval, len(approvals))
+	for name, approval := range approvals {
+		bare[name] = approval.WithoutTexts()
+	}
+	return bare
 }
 
 // fitRules completes the rules, once every case has one, and puts them in the header.

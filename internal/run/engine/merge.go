@@ -5,11 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/driftstat/driftstat/golden"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/text"
@@ -113,7 +114,7 @@ func (l shardLog) differences(other shardLog) []string {
 	for i := range a.Suites {
 		found = append(found, SuiteChanges(a.Suites[i], b.Suites[i])...)
 	}
-	if !reflect.DeepEqual(a.Approvals, b.Approvals) {
+	if !slices.EqualFunc(a.Approvals, b.Approvals, sameApprovals) {
 		found = append(found, "the approvals differ")
 	}
 	return found
@@ -204,4 +205,10 @@ func gaps(header *runlog.Header, logs []shardLog) error {
 		faults = append(faults, fmt.Errorf("shards %s are missing", text.Some(missing, 20)))
 	}
 	return errors.Join(faults...)
+}
+
+func sameApprovals(a, b map[string]*golden.Approval) bool {
+	return maps.EqualFunc(a, b, func(a, b *golden.Approval) bool {
+		return a.Count() == b.Count() && a.Digest == b.Digest && slices.Equal(a.Runs, b.Runs)
+	})
 }

@@ -20,6 +20,7 @@ import (
 // log. The run only describes the work.
 func Delegate(ctx context.Context, command Command, options settings.Options, suites []*suite.Suite) (*Run, error) {
 	b := newSetup(command, options)
+	b.Delegating = true
 	log, _, err := b.buildOrResume(ctx, suites)
 	if err != nil {
 		return nil, err

@@ -51,9 +51,12 @@ type Options struct {
 	Snapshot, UpdateSnapshots, UpdateGoldens bool
 	// From makes Approve take stored samples instead of drawing any: those of a
 	// file, of the "latest" or "previous" log, or for "approved" those of each
-	// stale approval's own logs. Add pools them with those that are approved already.
+	// approval whose case has changed. Add pools them with those that are approved already.
 	From string
 	Add  bool
+	// New makes Approve take only the cases that have no approval that applies. Prune
+	// makes it drop the approvals of tests that are gone, and by itself draw nothing.
+	New, Prune bool
 	// Adopt lets Calibrate and Approve take a good sample as a missing golden.
 	Adopt bool
 	// Margin is the drop that a comparison tolerates; nil means 0.05.
@@ -96,7 +99,7 @@ func (o Options) Settings() Settings {
 		Samples: o.Samples, MinPassRate: o.MinPassRate, Fixed: o.Fixed, Strict: o.Strict,
 		Provider: o.Provider, Models: o.Models, Targets: o.Targets, Replay: o.Replay,
 		Gate: o.Gate, Filter: o.Filter, Tags: o.Tags, ExcludeTags: o.ExcludeTags, Shard: o.Shard,
-		Margin: o.Margin, Population: o.Population, Adopt: o.Adopt, Add: o.Add,
+		Margin: o.Margin, Population: o.Population, Adopt: o.Adopt, Add: o.Add, New: o.New, Prune: o.Prune,
 		Snapshot: o.Snapshot, UpdateSnapshots: o.UpdateSnapshots, UpdateGoldens: o.UpdateGoldens,
 	}
 }

@@ -29,6 +29,8 @@ type Settings struct {
 	Replay      string   `json:"replay,omitempty"`
 	Adopt       bool     `json:"adopt,omitempty"`
 	Add         bool     `json:"add,omitempty"`
+	New         bool     `json:"new,omitempty"`
+	Prune       bool     `json:"prune,omitempty"`
 	Margin      *float64 `json:"margin,omitempty"`
 	Population  bool     `json:"population,omitempty"`
 
