@@ -98,7 +98,7 @@ func (s *streamed) take(e event) error {
 	_, isObject := d.value.(map[string]any)
 	var err error
 	switch {
-	case isObject && (!s.plain || e.name != "" || d.at("error") != nil):
+	case isObject && (!s.plain || e.name != "" || d.at(".error // .type") != nil):
 		err = s.takeObject(e.name, d)
 		s.wrapped = s.understood && !s.plain
 	case slices.Contains(pieceNames, e.name) && e.data != "":

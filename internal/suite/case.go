@@ -91,6 +91,10 @@ type Settings struct {
 	Seed         *int64      `json:"seed,omitempty"`
 	MaxTokens    int         `json:"max_tokens,omitempty"`
 	OnError      ErrorPolicy `json:"on_error,omitempty"`
+	// RedrawsCrashes says that the suite typed on_error: redraw, so that the application's own failure is an error too.
+	RedrawsCrashes bool `json:"redraws_crashes,omitempty"`
+	// TimeoutTyped reports whether the suite gives the timeout, at any level.
+	TimeoutTyped bool `json:"-"`
 	// Retry and SnapshotTolerance matter only to driftstat run.
 	Retry             int      `json:"retry,omitempty"`
 	SnapshotTolerance *float64 `json:"snapshot_tolerance,omitempty"`

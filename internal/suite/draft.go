@@ -40,7 +40,7 @@ func (d *draft) sharedFields(level string) node.Fields {
 		"on_error":           d.setOnError,
 		"on_timeout":         d.setOnTimeout,
 		"max_error_rate":     node.Share(&d.MaxErrorRate),
-		"timeout":            node.Milliseconds(&d.TimeoutMS),
+		"timeout":            d.setTimeout,
 		"max_tokens":         node.Int(&d.MaxTokens, 1, math.MaxInt32),
 		"temperature":        node.Optional(&d.Temperature, temperature),
 		"seed":               node.Optional(&d.Seed, seed),
@@ -120,9 +120,15 @@ func (d *draft) setGate(n *node.Node) error {
 	return node.Choice(&d.Gate, gates...)(n)
 }
 
+func (d *draft) setTimeout(n *node.Node) error {
+	d.TimeoutTyped = true
+	return node.Milliseconds(&d.TimeoutMS)(n)
+}
+
 func (d *draft) setOnError(n *node.Node) error {
 	err := node.Choice(&d.OnError, "redraw", FailOnError)(n)
-	if d.OnError != FailOnError {
+	d.RedrawsCrashes = d.OnError != FailOnError
+	if d.RedrawsCrashes {
 		d.OnError = RedrawOnError
 	}
 	return err

@@ -53,6 +53,7 @@ func Of(run *engine.Run) *result.Result {
 	}
 	r.Warnings = Publish(warnings, len(cases))
 	r.Verdict, r.Reason = conclude(r, run.Unfinished() && !run.Rejudged)
+	withholdForErrors(r, run, cases)
 	if r.Verdict != result.Fail && Regressed(run) {
 		r.Verdict = result.Fail
 		r.Reason = fmt.Sprintf("It regressed against %s.", run.Header.Against[0].Path)

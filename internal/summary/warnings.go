@@ -11,9 +11,6 @@ import (
 	"github.com/driftstat/driftstat/result"
 )
 
-// manyRetries is the share of a case's samples past which retries are worth a warning.
-const manyRetries = 0.05
-
 // SampleWarnings reports what is amiss with a suite's samples, whatever they are used for.
 func SampleWarnings(run *engine.Run, s *engine.SuiteRun) (warnings []warn.Warning) {
 	unfinished := 0
@@ -21,7 +18,7 @@ func SampleWarnings(run *engine.Run, s *engine.SuiteRun) (warnings []warn.Warnin
 		if c.Unfinished() {
 			unfinished++
 		}
-		warnings = append(warnings, MarkSuite(s, faultWarnings(run, s, c))...)
+		warnings = append(warnings, MarkSuite(s, faultWarnings(s, c))...)
 		warnings = append(warnings, MarkSuite(s, replyWarnings(c))...)
 	}
 	add := func(code warn.Code, format string, args ...any) {
@@ -52,8 +49,8 @@ func MarkSuite(s *engine.SuiteRun, warnings []warn.Warning) []warn.Warning {
 	return warnings
 }
 
-// faultWarnings reports a case's errors and retries, which may hide failures.
-func faultWarnings(run *engine.Run, s *engine.SuiteRun, c *engine.CaseRun) (warnings []warn.Warning) {
+// faultWarnings reports a case's errors. Those that could hide failures have cost it its pass already.
+func faultWarnings(s *engine.SuiteRun, c *engine.CaseRun) (warnings []warn.Warning) {
 	add := func(code warn.Code, format string, args ...any) {
 		warnings = append(warnings, warn.About(c.Case.Name, code, format, args...))
 	}
@@ -63,35 +60,18 @@ func faultWarnings(run *engine.Run, s *engine.SuiteRun, c *engine.CaseRun) (warn
 		if s.Replayed() {
 			remedy = "record them again"
 		}
-		add(warn.Errors, "some samples ended in errors and are not counted (%s); mend the cause, then %s",
+		add(warn.Errors, "some samples ended in errors and are not counted (%s); fix the cause, then %s",
 			text.Clip(c.Digest.Error, 300), remedy)
 	}
 	if faults.Unjudged > 0 {
-		add(warn.Unjudged, "a require could not judge %s, so the case cannot pass; mend the cause, then --resume",
+		add(warn.Unjudged, "a require could not judge %s, so the case cannot pass; fix the cause, then --resume",
 			text.Count(faults.Unjudged, "output"))
 	}
-	if verdict, changes := verdictCountingErrors(c); changes && !run.Header.Provisional() {
-		add(warn.HiddenFailures, "an error may stand for a bad answer, and counting its %s as failed "+
-			"makes the verdict %s; use on_error: fail to count errors so",
-			text.Count(faults.OwnErrors, "error"), verdict)
-	}
-	if float64(faults.OwnRetries) > manyRetries*float64(c.Tally.N+c.Tally.Errors) {
-		add(warn.Retries, "over %.0f%% of its calls had to be made again, and not for throttling; "+
-			"the retried faults are not counted as failures, though users would meet them", 100*manyRetries)
+	if faults.Redrawn > 0 && faults.OwnErrors > c.Tally.Errors {
+		add(warn.Errors, "--retry-errors replaced %s, which no longer count against it; "+
+			"if they were bad answers, start a new run", text.Count(faults.Redrawn, "error"))
 	}
 	return warnings
-}
-
-// verdictCountingErrors returns the case's verdict if the errors that may be
-// its own had been failures, and whether that is worse than the one it has.
-func verdictCountingErrors(c *engine.CaseRun) (verdict result.Verdict, worse bool) {
-	errors := c.Digest.Faults.OwnErrors
-	now := c.Rule.Verdict(c.Tally)
-	if errors == 0 || c.Unfinished() || now == result.Fail || now == result.Error {
-		return now, false
-	}
-	verdict = c.Rule.CountingErrors(c.Tally, errors)
-	return verdict, verdict == result.Fail || verdict == result.Inconclusive && now != verdict
 }
 
 // replyWarnings reports what is doubtful about the replies that a case did get.
@@ -103,10 +83,6 @@ func replyWarnings(c *engine.CaseRun) (warnings []warn.Warning) {
 		add(warn.Flaky, "flaky: it passed only on a retry; see how often it fails with driftstat eval")
 	}
 	warnings = append(warnings, advisories(c)...)
-	if c.ReplyIDs.LookCached() {
-		add(warn.CachedReplies, "replies repeat the same response id, so they may not be independent; "+
-			"switch off the response cache")
-	}
 	return warnings
 }
 

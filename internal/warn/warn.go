@@ -41,8 +41,6 @@ const (
 // About the samples.
 const (
 	Errors         Code = "errors"
-	HiddenFailures Code = "hidden_failures"
-	Retries        Code = "retries"
 	Unjudged       Code = "unjudged"
 	MixedSamples   Code = "mixed_samples"
 	Unfinished     Code = "unfinished"
@@ -54,7 +52,6 @@ const (
 	TornLine       Code = "torn_line"
 	StoredVerdicts Code = "stored_verdicts"
 	ModelChanged   Code = "model_changed"
-	CachedReplies  Code = "cached_replies"
 )
 
 // About thresholds.

@@ -20,7 +20,6 @@ type CaseRun struct {
 	// Approval is what the case is held to, or nil.
 	Approval *golden.Approval
 	Digest   digest.Digest
-	ReplyIDs digest.ReplyIDs
 
 	suite  *SuiteRun
 	number int

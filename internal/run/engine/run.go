@@ -162,7 +162,6 @@ func (r *Run) caseOf(record *runlog.Record) *CaseRun {
 func (r *Run) take(record *runlog.Record) {
 	c := r.caseOf(record)
 	c.suite.Account.Add(record)
-	c.ReplyIDs.Add(record)
 	r.tellRace(record)
 	arrived := plan.Draw{Case: c.number, Index: record.Sample}
 	counts := false

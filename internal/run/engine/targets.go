@@ -85,6 +85,9 @@ func (b *Setup) chooseTarget(s *suite.Suite, model string) (err error) {
 		if traits.Seed != 0 && c.Seed == nil {
 			c.Seed = new(traits.Seed)
 		}
+		if traits.Timeout > 0 && !c.TimeoutTyped {
+			c.TimeoutMS = traits.Timeout.Milliseconds()
+		}
 	}
 	return nil
 }

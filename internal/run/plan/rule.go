@@ -73,6 +73,8 @@ type Reference struct {
 	Approved stats.Count `json:"approved,omitzero"`
 	// ApprovedFirst is the part of Approved that was drawn before its top-up, if it had one.
 	ApprovedFirst stats.Count `json:"approved_first,omitzero"`
+	// ApprovedErrors counts the approval's draws that ended in errors of their own, beside its samples.
+	ApprovedErrors int `json:"approved_errors,omitempty"`
 	// Quantile places the rate of a healthy case among those that its approval makes plausible.
 	Quantile float64 `json:"quantile,omitempty"`
 }

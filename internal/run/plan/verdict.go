@@ -58,23 +58,6 @@ func failIf(failed bool) result.Verdict {
 	return result.Pass
 }
 
-// CountingErrors returns the verdict if so many more samples had failed.
-func (r Rule) CountingErrors(t Tally, errors int) result.Verdict {
-	if r.Kind == AnyPass {
-		// The failures may have come before the pass, and used up the tries.
-		if r.MinRate > 0 && t.N-t.Passes+errors >= r.Samples {
-			return result.Fail
-		}
-		return r.Verdict(t)
-	}
-	if r.Kind == Retired {
-		return r.Verdict(t)
-	}
-	t.N += errors
-	t.Errors = 0
-	return r.AsStored(r.Stopping, t.N).Verdict(t)
-}
-
 // PassesNeeded returns the fewest passes among n that meet the minimum as observed.
 func (r Rule) PassesNeeded(n int) int { return atLeastShare(r.MinRate, n) }
 

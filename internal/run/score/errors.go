@@ -32,7 +32,7 @@ func (c *compiled) scoreError(ctx context.Context, r *runlog.Record) {
 	switch {
 	case r.TimedOut && c.TimeoutFails:
 		r.Failed = append(r.Failed, runlog.Failure{Check: "timeout", Detail: r.Error})
-	case r.Crashed:
+	case r.Crashed && !c.RedrawsCrashes:
 		r.Failed = append(r.Failed, runlog.Failure{Check: "crash", Detail: r.Error})
 	case c.OnError == suite.FailOnError && !r.ServiceFault:
 		r.Failed = append(r.Failed, runlog.Failure{Check: "error", Detail: r.Error})

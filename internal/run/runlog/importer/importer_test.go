@@ -117,7 +117,8 @@ var forms = map[string]string{
 	inspectLog(`{"id":1,"epoch":NaN}`): `f: the Inspect log has a JSON array, NaN or Infinity as "Epoch", which driftstat cannot read; convert it to a sample file`,
 	inspectLog(`{"id":1}`):             `f: a sample lacks its "id" or "epoch"; export the log again`,
 
-	promptfooFile(row(1, 0, `"description":"d"`, `"success":true,"response":{"output":{"a": 1},"cached":true}`), row(0, 0, `"description":"d"`, passed)): `[m] d/0=x+ d/1={"a":1}+ cached_replies`,
+	promptfooFile(row(1, 0, `"description":"d"`, `"success":true,"response":{"output":{"a": 1},"cached":true}`), row(0, 0, `"description":"d"`, passed)): `[m] d/0=x+ d/1={"a":1}+`,
+	promptfooFile(row(0, 0, "", passed), row(1, 0, "", `"success":true,"response":{"output":"x","cached":true}`)):                                        "[m] test/0=x+ test/1!promptfoo's cache served this reply before, so it is no new sample; run it with --no-cache",
 	promptfooFile(row(0, 0, `"description":"d","vars":{"q":1}`, passed), row(1, 0, `"description":"d","vars":{"q":"b","__repeatIndex":0}`, passed)):      "[m] d (q=1)/0=x+ d (q=b)/0=x+",
 	promptfooFile(row(0, 0, `"assert":[1]`, passed), row(1, 0, `"assert":[2]`, passed)):                                                                  "[m] test/0=x+ test (2)/0=x+",
 	promptfooFile(row(0, 0, "", passed), row(0, 1, "", passed)):                                                                                          "[m (p0)] test/0=x+ [m (p1)] test/0=x+",

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"maps"
 	"slices"
@@ -48,14 +49,27 @@ type promptfooReader struct {
 	keeper
 	tests   map[[sha256.Size]byte]*promptfooTest
 	columns map[columnKey]*promptfooColumn
-	// These count rows: all, those from the cache, and passes that nothing vouches for.
-	rows, cached, unchecked int
+	// replies holds the outputs that each test has had in each column, to tell those that a cache repeats.
+	replies map[promptfooReply]bool
+	// These count rows: all, and passes that nothing vouches for.
+	rows, unchecked int
 	// pooled names a test whose rows are in fact of several tests, or is "".
 	pooled string
 }
 
 func newPromptfooReader() *promptfooReader {
-	return &promptfooReader{tests: map[[sha256.Size]byte]*promptfooTest{}, columns: map[columnKey]*promptfooColumn{}}
+	return &promptfooReader{
+		tests: map[[sha256.Size]byte]*promptfooTest{}, columns: map[columnKey]*promptfooColumn{},
+		replies: map[promptfooReply]bool{},
+	}
+}
+
+var replySeed = maphash.MakeSeed()
+
+type promptfooReply struct {
+	column *promptfooColumn
+	test   *promptfooTest
+	output uint64
 }
 
 func readPromptfoo(s *stream, choice string) (*Results, error) {
@@ -102,11 +116,6 @@ func (r *promptfooReader) finish(choice string) (*Results, error) {
 }
 
 func (r *promptfooReader) warnings() (warnings []warn.Warning) {
-	if r.cached > 0 {
-		warnings = append(warnings, warn.New(warn.CachedReplies,
-			"%s came from promptfoo's cache, and may not be independent or current; run promptfoo with --no-cache",
-			text.Count(r.cached, "sample")))
-	}
 	if r.unchecked > 0 {
 		warnings = append(warnings, warn.New(warn.UncheckedSamples,
 			"promptfoo passed %s that had no assertion, or that its grader scored 0; "+
@@ -150,9 +159,6 @@ func (r *promptfooReader) readRow(s *stream) error {
 		return errors.New(`a row lacks "success", or both "testCase" and "vars", so it is not promptfoo's; ` +
 			"write the file with promptfoo eval -o FILE.json")
 	}
-	if row.Response.Cached {
-		r.cached++
-	}
 	if row.passedUnchecked() {
 		r.unchecked++
 	}
@@ -165,6 +171,11 @@ func (r *promptfooReader) readRow(s *stream) error {
 	test := r.testOf(&row, order)
 	size := len(test.name) + len(test.vars)
 	c := r.columnOf(&row)
+	reply := promptfooReply{c, test, maphash.Bytes(replySeed, row.Response.Output)}
+	if row.Response.Cached && r.replies[reply] {
+		sample = Sample{Error: "promptfoo's cache served this reply before, so it is no new sample; run it with --no-cache"}
+	}
+	r.replies[reply] = true
 	if len(c.samples) == 0 {
 		size += len(c.provider) + len(c.id) + len(c.prompt)
 	}
