@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/input/node"
@@ -91,7 +92,9 @@ func read(f file, choice string) (*Results, error) {
 	magic, _ := io.ReadAll(io.LimitReader(f.raw(), 64))
 	if bytes.HasPrefix(magic, []byte("PK\x03\x04")) {
 		archive, err := zip.NewReader(f.content, f.size)
-		if err == nil {
+		if err == nil && slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == "xl/workbook.xml" }) {
+			return readWorkbook(f, choice)
+		} else if err == nil {
 			return readInspectArchive(archive, f.size, choice)
 		}
 		if bytes.Contains(magic, []byte(inspectStart)) {
@@ -105,17 +108,18 @@ func read(f file, choice string) (*Results, error) {
 	first := sniff(head)
 	isList := bytes.HasPrefix(head, []byte("["))
 	switch {
-	case len(head) == 0, first.has("case"), first.has("driftstat"):
+	case len(head) == 0, first.has("driftstat"):
 		return nil, nil
+	case first.has("case"):
+		return readRecords(f, first, choice)
 	case len(first) == 0 && head[0] != '{':
 		return readText(f, head, choice)
 	case first.has("doc_id") && (first.has("resps") || first.has("filtered_resps")):
 		return readHarness(f, choice)
 	}
-	if err := refuseKnownJSON(first); err != nil || isList {
-		return nil, err
-	}
+	known := refuseKnownJSON(first)
 	switch {
+	case known != nil, isList:
 	case first["eval"] == '{':
 		return readInspectJSON(newStream(f.text()), choice)
 	case first["results"] == '{', first["results"] == '[' && (first["prompts"] == '[' || first.has("version")):
@@ -123,7 +127,10 @@ func read(f file, choice string) (*Results, error) {
 	case first["testcase"] == '{' && first.has("success"):
 		return readPromptfooLines(newStream(f.text()), choice)
 	}
-	return nil, nil
+	if results, err := readRecords(f, first, choice); results != nil || err != nil {
+		return results, err
+	}
+	return nil, known
 }
 
 // A shape has the first character of each value of an object, by its key in lower case.

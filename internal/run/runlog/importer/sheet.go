@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -137,6 +138,26 @@ func readSheet(f file) (*Results, error) {
 	if err != nil {
 		return nil, err
 	}
+	return readTable(f, table)
+}
+
+// readWorkbook takes the named sheet, or the one that has a header.
+func readWorkbook(f file, tab string) (*Results, error) {
+	if f.size > maxSheet {
+		return nil, fmt.Errorf("larger than the limit of %d MiB; save the sheet as CSV", maxSheet>>20)
+	}
+	data, err := io.ReadAll(f.raw())
+	if err != nil {
+		return nil, err
+	}
+	table, err := sheet.OpenWorkbook(f.path, data, tab, isHeading, wantedColumns)
+	if err != nil {
+		return nil, err
+	}
+	return readTable(f, table)
+}
+
+func readTable(f file, table *sheet.Sheet) (*Results, error) {
 	columns, err := columnsOf(f.path, table.Header)
 	if err != nil {
 		return nil, err
