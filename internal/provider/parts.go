@@ -3,8 +3,10 @@ package provider
 import (
 	"cmp"
 	"encoding/json"
+	"net/http"
 	"slices"
 
+	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -118,4 +120,57 @@ func anthropicBlocks(parts []sampler.Part) []any {
 		}
 	}
 	return blocks
+}
+
+// A textTarget is the config of a provider that may have no place for a file.
+type textTarget interface {
+	// remedyFor says what to do about a kind of part that would be lost, and is "" for one that is sent.
+	remedyFor(kind string) string
+}
+
+const takesOnlyText = "give the file's content as text, or call the application with the http provider"
+
+func (*agentTarget) remedyFor(string) string   { return takesOnlyText }
+func (*bedrockTarget) remedyFor(string) string { return takesOnlyText }
+func (*copilotTarget) remedyFor(string) string { return takesOnlyText }
+
+func (*anthropicConfig) remedyFor(kind string) string {
+	if kind == sampler.AudioPart {
+		return "send a transcript"
+	}
+	return ""
+}
+
+func (t *httpTarget) remedyFor(string) string {
+	sendsAll := t.body == nil && t.method != http.MethodGet
+	if sendsAll || t.used.has("messages") || t.used.hasVars() {
+		return ""
+	}
+	return `put "{{messages}}" in the config's body, or the variable that holds the file`
+}
+
+func (t *commandTarget) remedyFor(string) string {
+	if t.input == "json" || t.used.has("messages") || t.used.hasVars() {
+		return ""
+	}
+	return "add input: json to the config"
+}
+
+// refuseLostFiles refuses a case whose image or document the target would never see.
+func (o opening) refuseLostFiles(c config) error {
+	target, ok := c.(textTarget)
+	if !ok || !o.underTest() {
+		return nil
+	}
+	for _, each := range o.suite.Cases {
+		for _, m := range each.Messages {
+			for _, part := range cmp.Or(m.Body, &sampler.Body{}).Parts {
+				if remedy := target.remedyFor(part.Kind); part.Kind != sampler.TextPart && remedy != "" {
+					return each.Pos.Errorf("the test has a content part, %s, that %s would not be sent; %s",
+						text.Line(text.Clip(part.String(), 100)), o.service.Provider, remedy)
+				}
+			}
+		}
+	}
+	return nil
 }

@@ -116,6 +116,9 @@ func openFor(
 		return nil, err
 	}
 	target, err := config.open(o)
+	if err == nil {
+		err = o.refuseLostFiles(config)
+	}
 	if err != nil {
 		return nil, o.secrets.Error(err)
 	}

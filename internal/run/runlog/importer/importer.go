@@ -92,7 +92,7 @@ func read(f file, choice string) (*Results, error) {
 	magic, _ := io.ReadAll(io.LimitReader(f.raw(), 64))
 	if bytes.HasPrefix(magic, []byte("PK\x03\x04")) {
 		archive, err := zip.NewReader(f.content, f.size)
-		if err == nil && slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == "xl/workbook.xml" }) {
+		if err == nil && slices.ContainsFunc(archive.File, describesOfficeFile) {
 			return readWorkbook(f, choice)
 		} else if err == nil {
 			return readInspectArchive(archive, f.size, choice)
@@ -132,6 +132,8 @@ func read(f file, choice string) (*Results, error) {
 	}
 	return nil, known
 }
+
+func describesOfficeFile(entry *zip.File) bool { return entry.Name == "[Content_Types].xml" }
 
 // A shape has the first character of each value of an object, by its key in lower case.
 type shape map[string]byte
