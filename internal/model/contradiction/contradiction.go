@@ -90,7 +90,7 @@ type Config struct {
 	Progress func(file string, done, total int64)
 }
 
-// A Checker is safe for concurrent use. It holds 200 MB once it has read a pair,
+// A Checker is safe for concurrent use. It holds 100 to 200 MB once it has read a pair,
 // so a process should share one.
 type Checker struct {
 	embedder   embed.Embedder

@@ -134,7 +134,8 @@ func withUnloadableWeights(t *testing.T, c *model.PairClassifier) *model.PairCla
 		t.Fatal(err)
 	}
 	link := filepath.Join(t.TempDir(), model.WeightsFile)
-	if err := os.Symlink(filepath.Join("blobs", c.Fingerprint()), link); err != nil {
+	sum, _, _ := strings.Cut(c.Fingerprint(), " ")
+	if err := os.Symlink(filepath.Join("blobs", sum), link); err != nil {
 		t.Skip(err)
 	}
 	broken, err := model.OpenPairClassifier(func(name string) (string, error) {

@@ -71,8 +71,11 @@ func (m *Model) Run(ctx context.Context, sequences [][]int32, want Rows, use Use
 	// Longest first, so that short sequences fill packs and even out the end.
 	slices.SortFunc(all, func(a, b sequence) int { return len(b.ids) - len(a.ids) })
 
+	// The limit on cores may have fallen since the model was loaded.
+	cores := min(cap(m.idle), runtime.GOMAXPROCS(0))
 	var group errgroup.Group
-	for _, p := range all.split(cap(m.idle)) {
+	group.SetLimit(cores)
+	for _, p := range all.split(cores) {
 		select {
 		case w := <-m.idle:
 			group.Go(func() error {

@@ -9,13 +9,6 @@ import (
 	"testing"
 )
 
-func needQuantized(t testing.TB) {
-	t.Helper()
-	if !QuantizedAvailable() {
-		t.Skip("quantized products need amd64 with AVX2")
-	}
-}
-
 func quantizedProduct(x, weight, bias []float32) []float32 {
 	depth := len(weight) / len(bias)
 	var rows Rows
@@ -38,7 +31,6 @@ func dot(a, b []float32) (sum float64) {
 }
 
 func TestQuantizedProductIsWithinRounding(t *testing.T) {
-	needQuantized(t)
 	onEveryPath(t, func(t *testing.T) {
 		const width = 9 * Lanes
 		for _, depth := range []int{Lanes, 384} {
@@ -60,7 +52,6 @@ func TestQuantizedProductIsWithinRounding(t *testing.T) {
 
 // Parallel vectors give the largest sum, and one whose length is all in one value gives the largest integer.
 func TestQuantizedProductCannotOverflow(t *testing.T) {
-	needQuantized(t)
 	onEveryPath(t, func(t *testing.T) {
 		for _, depth := range []int{Lanes, 3072, MaxQuantizedDepth} {
 			flat, spike := slices.Repeat([]float32{1}, depth), make([]float32, depth)
@@ -83,7 +74,7 @@ func TestQuantizedProductCannotOverflow(t *testing.T) {
 
 // Damaged weights must give an error, not a plausible vector.
 func TestQuantizedProductKeepsWhatIsNotANumber(t *testing.T) {
-	needQuantized(t)
+	needAssembly(t)
 	for _, bad := range []float64{math.NaN(), math.Inf(1)} {
 		for side := range 2 {
 			sides := [][]float32{random(Lanes), random(Lanes * Lanes)}
@@ -98,7 +89,6 @@ func TestQuantizedProductKeepsWhatIsNotANumber(t *testing.T) {
 
 // The digest may change with the arithmetic, but only on every path alike.
 func TestEveryQuantizedTileGivesTheSameBits(t *testing.T) {
-	needQuantized(t)
 	onEveryPath(t, func(t *testing.T) {
 		const depth, width = 7 * Lanes, 9 * Lanes
 		h := sha256.New()
@@ -115,7 +105,7 @@ func TestEveryQuantizedTileGivesTheSameBits(t *testing.T) {
 }
 
 func BenchmarkQuantizedMultiply(b *testing.B) {
-	needQuantized(b)
+	needAssembly(b)
 	for _, size := range [][3]int{{192, 384, 384}, {192, 384, 1536}, {192, 1536, 384}, {192, 3072, 768}} {
 		rows, depth, width := size[0], size[1], size[2]
 		b.Run(fmt.Sprintf("%dx%dx%d", rows, depth, width), func(b *testing.B) {
