@@ -76,6 +76,17 @@ linters:
           allow:
             - github.com/driftstat/driftstat/result
             - github.com/driftstat/driftstat/stats
+        # So are the rules for outages, budgets and pacing, which a workflow replays.
+        health:
+          list-mode: lax
+          files:
+            - "${config-path}/internal/run/health/**"
+            - "!$test"
+          deny:
+            - pkg: os
+            - pkg: net
+            - pkg: sync
+            - pkg: math/rand
         # Reports need the results, and small packages that do no work of a run.
         reports:
           list-mode: lax
