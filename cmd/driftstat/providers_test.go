@@ -41,6 +41,8 @@ var setUps = []setUp{
 	{"copilot-studio", "copilot-studio", "config: {base_url: '${AGENTS}', secret: '${SECRET}', quiet: 1, poll: 1}"},
 	{"echo", "echo", ""},
 	{"http", "http", "config: {url: '${SERVER}/nested', body: {prompt: '{{prompt}}'}, response_path: output.text}"},
+	{"node", "node", "config: {function: app.mjs:repeat}"},
+	{"python", "python", "config: {function: app:repeat}"},
 	{"openai", "openai", "model: gpt-4o"},
 	{"replay", "replay", "model: first\nconfig: {path: .}"},
 }
@@ -94,8 +96,10 @@ func hostedAgents() http.Handler {
 }
 
 func (s setUp) project(t *testing.T) *project {
-	if _, err := exec.LookPath("cat"); err != nil && s.provider == "command" {
-		testenv.Missing(t, "%v", err)
+	if program := map[string]string{"command": "cat", "python": "python3", "node": "node"}[s.provider]; program != "" {
+		if _, err := exec.LookPath(program); err != nil {
+			testenv.Missing(t, "%v", err)
+		}
 	}
 	server := newStandIn(func(c call) string { return c.Prompt })
 	agents := httptest.NewServer(hostedAgents())
@@ -106,6 +110,8 @@ func (s setUp) project(t *testing.T) *project {
 		"AWS_ACCESS_KEY_ID=MADEUP", "AWS_SECRET_ACCESS_KEY=made-up-0123456789")
 	suite := "provider: " + s.provider + "\n" + s.keys + "\n" + twoCases
 	p.write("suite.yaml", suite)
+	p.write("app.py", "def repeat(prompt): return prompt")
+	p.write("app.mjs", "export const repeat = ({ prompt }) => prompt")
 	p.write("other.yaml", strings.Replace(suite, "model: first", "model: second", 1))
 	samples := `{"case": "fine", "output": "` + goodPrompt + `"}` + "\n" + `{"case": "broken", "output": "bad"}` + "\n"
 	p.write("first.jsonl", strings.Repeat(samples, 8))

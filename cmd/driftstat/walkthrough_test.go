@@ -20,7 +20,7 @@ var fenced = regexp.MustCompile("(?ms)(?:as `([\\w.]+)`:\n\n)?^```(\\w+)\n(.*?)^
 // The tutorial starts in an empty folder, and an example's page in a copy of the example.
 func TestTheWalkthroughsRun(t *testing.T) {
 	testenv.OnlyInCI(t, "starts Python some hundreds of times")
-	for _, path := range []string{"docs/tutorial.md", "examples/rag/README.md"} {
+	for _, path := range []string{"docs/tutorial.md", "docs/functions.md", "examples/rag/README.md"} {
 		t.Run(path, func(t *testing.T) {
 			page := readText(t, testenv.Root(), path)
 			if !strings.Contains(page, walkthroughMark) {

@@ -131,3 +131,11 @@ func TestAFunctionAsAScore(t *testing.T) {
 		}
 	}
 }
+
+func TestAJudgeIsShownTheVariablesOfATestWithNoPrompt(t *testing.T) {
+	s := answer("billing")
+	s.Request.Vars = map[string]any{"text": "Charged twice", "tier": 2}
+	if _, data := (question{}).messages(&view{Subject: s}); !strings.Contains(data, "\ntext: Charged twice\ntier: 2\n") {
+		t.Errorf("the judge is shown\n%s", data)
+	}
+}

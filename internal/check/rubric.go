@@ -146,7 +146,7 @@ func (q question) ask(ctx context.Context, judge sampler.Target, v *view, limit 
 // them can hold, so none can close its own section.
 func (q question) messages(v *view) (instructions, data string) {
 	var sections [][2]string
-	for _, message := range v.Request.Messages {
+	for _, message := range Readable(v.Request).Messages {
 		sections = append(sections, [2]string{message.Role, message.Content})
 	}
 	for _, retrieved := range q.context {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/check"
 	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/plan"
@@ -38,7 +39,7 @@ func newCaseResult(run *engine.Run, s *engine.SuiteRun, c *engine.CaseRun, rate 
 	detail := c.Detail()
 	out := result.CaseResult{
 		Suite: s.Suite.Name, Name: c.Case.Name, Task: c.Case.Task, Tags: c.Case.Tags,
-		Prompt: text.Clip(c.Case.Request(0).Prompt(), promptLength), Unnamed: c.Case.Unnamed,
+		Prompt: text.Clip(check.Readable(c.Case.Request(0)).Prompt(), promptLength), Unnamed: c.Case.Unnamed,
 		CostUSD: detail.CostUSD,
 		Verdict: c.Verdict(), Flaky: flaky(c),
 		Samples: c.Tally.N, Passes: c.Tally.Passes, Errors: c.Tally.Errors,

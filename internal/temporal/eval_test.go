@@ -277,9 +277,15 @@ func commands(r *rig) {
 	r.write("provider.yaml", fmt.Sprintf("provider: command\nconfig: {command: [sh, -c, 'touch %s; echo good']}\n"+
 		"tests: [{prompt: p, assert: [contains: good]}]", mark))
 	r.suite("", fmt.Sprintf("100, require: [command: [touch, %q]]", mark))
+	r.write("app.py", fmt.Sprintf("open(%q, 'w')\ndef answer(word): return word\ndef passes(): return True\n"+
+		"def one(): return 1", mark))
+	r.write("function.yaml", "provider: python\nconfig: {function: app:answer}\n"+
+		"tests: [{vars: {word: good}, assert: [contains: good]}]")
+	r.write("check.yaml", "provider: echo\ntests: [{prompt: p, assert: [python: app:passes]}]")
+	r.write("score.yaml", "provider: echo\ntests: [{prompt: p, assert: [contains: p], scores: {n: {python: app:one}}}]")
 	r.worker("wary", "--task-queue", "wary")
 	r.worker("willing", "--allow-commands")
-	for _, suite := range []string{"provider.yaml", "suite.yaml"} {
+	for _, suite := range []string{"provider.yaml", "suite.yaml", "function.yaml", "check.yaml", "score.yaml"} {
 		_ = os.Remove(mark)
 		r.run("eval", suite, "--samples", "3", "--task-queue", "wary").expect(r, 2, "--allow-commands")
 		if _, err := os.Stat(mark); err == nil {

@@ -13,7 +13,7 @@ import (
 // Detail describes the case for a person to look into.
 func (c *CaseRun) Detail() *detail.Detail {
 	d := c.Digest.Detail()
-	d.Messages = c.Case.Messages
+	d.Messages = check.Readable(c.Case.Request(0)).Messages
 	d.Unnamed = c.Case.Unnamed
 	d.Goldens = c.Case.Goldens
 	d.Threshold = c.Case.Threshold
