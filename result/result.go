@@ -30,6 +30,8 @@ type Result struct {
 	Suites   []SuiteResult `json:"suites"`
 	// Measures holds the suite's scores, and then the built-in measures that its samples have.
 	Measures []Measure `json:"measures"`
+	// Drift is nil unless the answers' wording was tested against approved ones.
+	Drift *Drift `json:"drift"`
 	// Groups rolls the cases up by task, and then by tag.
 	Groups []Group `json:"groups"`
 	// Cases are in the suites' order.
