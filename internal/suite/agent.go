@@ -159,6 +159,10 @@ func parseTools(list *node.Node) (tools []Tool, err error) {
 func parseTool(item *node.Node) (Tool, error) {
 	tool := Tool{Parameters: json.RawMessage(`{"type":"object","properties":{}}`)}
 	var otherwise *node.Node
+	// A file for fine-tuning has its tools as OpenAI's API takes them, with no result.
+	if function := item.Get("function"); textAt(item, "type") == "function" && function != nil {
+		item, otherwise = without(function, "strict"), scalar(item.Pos, "", "{}")
+	}
 	err := item.Decode("a tool", node.Fields{
 		"name":        node.Text(&tool.Name),
 		"description": node.Text(&tool.Description),

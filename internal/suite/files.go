@@ -83,6 +83,8 @@ type inliner struct {
 	nested bool
 	// inVariable is set within a variable, whose keys are its own and mean nothing here.
 	inVariable bool
+	// inMessages is set within a prompt or messages.
+	inMessages bool
 }
 
 func (l *loader) inlinerFor(n *node.Node) inliner {
@@ -94,7 +96,9 @@ func (l *loader) inline(n *node.Node) (*node.Node, error) {
 	if n == nil || !mentionsFile(n) {
 		return n, nil
 	}
-	return l.inlinerFor(n).walk(n, n.Key)
+	in := l.inlinerFor(n)
+	in.inMessages = n.Key == "prompt" || n.Key == "messages"
+	return in.walk(n, n.Key)
 }
 
 // inlineVariable is inline for a variable, whose file is data and no template.
@@ -143,56 +147,74 @@ var fileKeys = []string{
 	"rubric", "not_rubric", "no_contradiction", "not_no_contradiction",
 }
 
+// partKeys are those of a content part whose value may be a file.
+var partKeys = []string{"text", "url", "image_url", "image", "data", "file_data", "file_url", "audio_url"}
+
 func (in inliner) scalar(n *node.Node, key string) (*node.Node, error) {
-	takesFile := slices.Contains(fileKeys, key)
+	takesFile := slices.Contains(fileKeys, key) || in.inMessages && slices.Contains(partKeys, key)
 	if (takesFile || checksText(key) || in.inVariable) && strings.HasPrefix(n.Text, `\`+filePrefix) {
 		return withText(n, n.Text[1:]), nil
 	}
 	if strings.HasSuffix(key, "json_schema") && isFileValue(n) {
 		return in.schemaPath(n)
 	}
-	if !isFileValue(n) {
-		return n, nil
-	}
-	if !takesFile && !in.isMeantAsFile(n, key) {
+	if !isFileValue(n) || !takesFile && !in.isMeantAsFile(n, key) {
 		return n, nil
 	}
 	path, err := in.path(n)
 	if err != nil {
 		return nil, err
 	}
+	if mark, err := in.attach(n, path); mark != "" || err != nil {
+		return withText(n, mark), err
+	}
 	file, err := in.open(n, path)
 	if err != nil {
 		return nil, err
 	}
-	content := &node.Node{Pos: node.Pos{File: path, Line: 1}, Kind: node.Scalar, Key: n.Key, Text: file.text}
-	if !in.inVariable && checksText(key) {
+	content := scalar(node.Pos{File: path, Line: 1}, n.Key, file.text)
+	content.TextLine = 1
+	switch {
+	case in.inVariable:
+		return content, nil
+	case checksText(key):
 		return textsToCheck(n, content, key)
+	case key == "prompt" || key == "messages" || key == "turns":
+		return in.prompt(n, content, key)
 	}
-	needsList := key == "messages" || key == "turns"
-	if !needsList && key != "prompt" {
-		return content, nil
-	}
+	return content, nil
+}
+
+// prompt returns the text or the list that a file gives to the key, which is prompt, messages or turns.
+func (in inliner) prompt(reference, content *node.Node, key string) (*node.Node, error) {
+	path := content.File
 	if !slices.Contains([]string{".json", ".yaml", ".yml"}, extension(path)) {
-		if needsList {
-			return nil, n.Errorf("%s takes a .json or .yaml file; "+
-				"load a file of text as a prompt, or as a message's content", key)
+		loaded, err := textPrompt(content)
+		if err != nil || key == "prompt" || key == "messages" && strings.Contains(loaded.Text, roleMark) {
+			return loaded, err
 		}
-		return content, nil
+		return nil, reference.Errorf("%s takes a .json or .yaml file; "+
+			"load a file of text as a prompt, or as a message's content", key)
 	}
-	tree, err := in.parsed(path, file)
-	if err != nil {
+	tree, err := in.parsed(path, in.files[path])
+	if err != nil && key == "prompt" && kindOf(content.Text) == taggedTemplate {
+		return content, nil // it may be JSON once it is rendered
+	} else if err != nil {
 		return nil, err
 	}
-	if !needsList && !isMessages(tree) {
-		return content, nil
+	if key != "turns" {
+		found, err := dataPrompt(tree)
+		if err != nil || found == nil && key == "prompt" {
+			return content, err
+		}
+		tree = cmp.Or(found, tree)
 	}
 	if in.nested {
-		return nil, n.Errorf("a file that was itself loaded with file:// can load only text; "+
+		return nil, reference.Errorf("a file that was itself loaded with file:// can load only text; "+
 			"name %s in the suite", path)
 	}
 	in.nested = true
-	return in.walk(tree.Under(n.Key), key)
+	return in.walk(tree.Under(reference.Key), key)
 }
 
 // isMeantAsFile tells a file from a URL that is to be taken as text, under a key that may hold either.
@@ -220,7 +242,7 @@ func (in inliner) schemaPath(n *node.Node) (*node.Node, error) {
 func (in inliner) path(n *node.Node) (string, error) {
 	const asText = `if this is meant as text, write \file://`
 	typed := strings.TrimSpace(strings.TrimPrefix(n.Text, filePrefix))
-	if len(usesIn(n)) > 0 {
+	if strings.Contains(n.Text, "{{") {
 		return "", n.Errorf("a path is not a template; give a variable the whole file://PATH, and use that")
 	}
 	path := filepath.FromSlash(typed)
@@ -283,6 +305,7 @@ func (in inliner) open(reference *node.Node, path string) (*loadedFile, error) {
 		}
 		file = &loadedFile{text: strings.TrimRight(content, "\n")}
 		in.files[path] = file
+		in.suite.shared = append(in.suite.shared, file.text)
 	}
 	return file, nil
 }

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -20,6 +21,8 @@ type finisher struct {
 	own filler
 	// templates refuses an unknown name, and so does checks unless the test has no variables.
 	templates, checks filler
+	// answer is the last message of a row's conversation, if it was held back.
+	answer *sampler.Message
 }
 
 // finish loads the draft's files, fills its templates and completes its Case.
@@ -32,14 +35,17 @@ func (l *loader) finish(d *draft) error {
 		}
 		vars[name] = valueOf(value)
 	}
-	strict := filler{vars: vars, test: d.Pos, growth: &l.growth}
+	strict := filler{vars: vars, test: d.Pos, loader: l}
+	if d.fromFile {
+		strict.dataFile = d.Pos.File
+	}
 	f := finisher{loader: l, d: d, own: strict, templates: strict, checks: strict}
 	f.own.lenient = d.fromFile || len(vars) == 0
 	f.checks.lenient = len(vars) == 0
 	if err := f.finishCase(); err != nil {
 		return err
 	}
-	if err := f.finishVars(); err != nil {
+	if err := cmp.Or(f.expectAnswer(), f.finishVars(), f.refuseStrayFiles()); err != nil {
 		return err
 	}
 	if d.Name == "" {
@@ -94,8 +100,11 @@ func (f *finisher) messages(input *node.Node) ([]sampler.Message, error) {
 	}
 	own := f.own
 	// A prompt in a file of its own is there to be filled in.
-	if input != f.d.input && len(usesIn(f.d.input)) == 0 {
+	if input != f.d.input && len(usesBeside(own.dataFile, f.d.input)) == 0 {
 		own.lenient = false
+	}
+	if !f.d.fromFile {
+		input = parsedIfMessages(input)
 	}
 	filled, err := own.fill(input)
 	if err != nil {
@@ -117,7 +126,7 @@ func (f *finisher) wrap(input *node.Node) ([]sampler.Message, error) {
 		}
 		outer := f.templates
 		if input != nil {
-			outer = outer.with("prompt", input)
+			outer = outer.with("prompt", splitAtRoles(input))
 		}
 		var err error
 		input, err = outer.fill(t.tree)
@@ -128,7 +137,12 @@ func (f *finisher) wrap(input *node.Node) ([]sampler.Message, error) {
 	if input == nil {
 		return nil, nil
 	}
-	return parseMessages(input)
+	c, err := f.parseMessages(splitAtRoles(input))
+	if err != nil {
+		return nil, err
+	}
+	c.holdBackAnswer(f)
+	return c.messages, nil
 }
 
 // refuseSingleBraces refuses a prompt that has a variable only as {name}.

@@ -75,7 +75,7 @@ func FuzzTemplate(f *testing.F) {
 	f.Add("Say {{a}} and {{ a }}, not {{b}} or {{{a}}} {{\"x\"}}", "{{a}}")
 	f.Fuzz(func(t *testing.T, template, value string) {
 		fill := func(value string) (string, error) {
-			filled, err := filler{vars: map[string]variableValue{"a": valueOf(scalar(Case{}.Pos, "", value))}, lenient: true, growth: new(growth)}.fill(scalar(Case{}.Pos, "", template))
+			filled, err := filler{vars: map[string]variableValue{"a": valueOf(scalar(Case{}.Pos, "", value))}, lenient: true, loader: newLoader(new(Suite)), dataFile: ""}.fill(scalar(Case{}.Pos, "", template))
 			if err != nil {
 				return "", err
 			}

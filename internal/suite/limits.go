@@ -10,6 +10,9 @@ const (
 	maxTestFile = 64 << 20
 	// maxTextFile bounds the file of a file:// value.
 	maxTextFile = 8 << 20
+	// maxAttachment bounds an image, a PDF or a sound, and maxAttachments all of a suite's.
+	maxAttachment  = 20 << 20
+	maxAttachments = 64 << 20
 	// maxKeys bounds the different keys of a file's rows.
 	maxKeys = 16_384
 	// maxListCell bounds a cell that is split at its commas, as each item takes far more than its text.

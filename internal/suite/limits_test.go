@@ -32,6 +32,7 @@ func TestLimitsRefuse(t *testing.T) {
 		"one template":    {withFile("prompt: '"+strings.Repeat("{{q}}", 65)+"'", "t.csv", "q\n"+mib), tooMuch},
 		"shared checks":   {withFile("prompt: '{{q}}'\ndefaults: {assert: ["+strings.Repeat("not_empty: true,", 3000)+"]}", "t.csv", rows(1000)), tooMuch},
 		"tags":            {withFile("", "t.tsv", "prompt\ttags\nq\t,"+mib), "t.tsv:2: the tags are longer than the limit of 1 MiB"},
+		"an image":        {files{"s.yaml": "tests: [prompt: file://a.png]", "a.png": pngFile + strings.Repeat(mib, 20)}, "a.png: larger than the limit of 20 MiB"},
 		"shared template": {withFile("prompt: '{{q}}"+mib+"'", "t.csv", rows(65)), tooMuch},
 		"empty variables": {withFile("prompt: '{{q}}"+strings.Repeat("{{"+mib[:100]+"}}", 10_000)+"'", "t.csv", "q,"+mib[:100]+"\n"+numbered(70, "%d,\n")), tooMuch},
 	} {

@@ -13,11 +13,24 @@ import (
 // sheet's cell can hold one only as text: as JSON, or as Python prints it. A
 // list with a bare number in it is taken for text, such as "[1]" in a citation.
 func structureOf(value *node.Node) *node.Node {
+	if value.Kind == node.Scalar && !value.Data {
+		return nil
+	}
+	parsed := structureIn(value)
+	isBare := func(item *node.Node) bool { return item.Bare }
+	if parsed != nil && parsed != value && parsed.Kind == node.List && slices.ContainsFunc(parsed.Items, isBare) {
+		return nil
+	}
+	return parsed
+}
+
+// structureIn is structureOf for a value that is known to be meant as one, whatever text holds it.
+func structureIn(value *node.Node) *node.Node {
 	if value.Kind == node.List || value.Kind == node.Map {
 		return value
 	}
 	typed := strings.TrimSpace(value.Text)
-	if !value.Data || !strings.HasPrefix(typed, "[") && !strings.HasPrefix(typed, "{") {
+	if !strings.HasPrefix(typed, "[") && !strings.HasPrefix(typed, "{") {
 		return nil
 	}
 	data := []byte(typed)
@@ -26,9 +39,6 @@ func structureOf(value *node.Node) *node.Node {
 	}
 	parsed, err := node.ParseJSON(value.Pos, data)
 	if err != nil {
-		return nil
-	}
-	if parsed.Kind == node.List && slices.ContainsFunc(parsed.Items, func(item *node.Node) bool { return item.Bare }) {
 		return nil
 	}
 	markAsData(parsed, value.Pos)

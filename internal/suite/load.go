@@ -90,6 +90,7 @@ type loader struct {
 	// promptVaries says that input is a named target's own.
 	promptVaries bool
 	encoding     textfile.Encoding
+	attached     attachments
 	growth       growth
 	// faults are those of the tests so far, and testCount how many there were.
 	faults    []error
@@ -113,6 +114,7 @@ type loader struct {
 	bases map[*node.Node]*base
 	// foldedUses holds the variables of all that the tests share.
 	foldedUses  map[string]bool
+	logic       map[string]*logic
 	fixedChecks map[*node.Node][]check.Spec
 	toolsAt     map[*node.Node][]Tool
 	scriptAt    map[*node.Node]*script.Script
@@ -127,6 +129,7 @@ func newLoader(s *Suite) *loader {
 		taskNamed:   map[string]*node.Node{},
 		bases:       map[*node.Node]*base{},
 		foldedUses:  map[string]bool{},
+		logic:       map[string]*logic{},
 		fixedChecks: map[*node.Node][]check.Spec{},
 		toolsAt:     map[*node.Node][]Tool{},
 		scriptAt:    map[*node.Node]*script.Script{},

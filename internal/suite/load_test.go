@@ -22,8 +22,8 @@ func TestATestIsLayeredOverItsTaskAndTheDefaults(t *testing.T) {
 	s := files{"s.yaml": layered}.mustLoad(t)
 	equal(t, "suite", fmt.Sprint(s.Name, " ", s.Floor, warningsOf(s)), "shop 0.95")
 	for i, want := range []string{
-		`plain 20 0 15000 statistical 0  [] not_empty`,
-		`tasked 30 0 15000 statistical 0.8 task [x y] contains "007"; not_empty`,
+		`plain 20 0 15000 adaptive 0  [] not_empty`,
+		`tasked 30 0 15000 adaptive 0.8 task [x y] contains "007"; not_empty`,
 		`own 40 0 15000 observed 0.7 test [] contains "007"; not_empty; equals "yes"`,
 	} {
 		c := s.Cases[i]
@@ -55,8 +55,8 @@ var badSuites = map[string]string{
 	"tests:\n- {name: a, id: b}":                                "id is another word for name",
 	"tests:\n- {prompt: a, messages: []}":                       "prompt and messages are both set",
 	"tests:\n- messages: [{role: user}]":                        "a message needs a role and content",
-	"tests:\n- messages: [{role: bot, content: a}]":             `role must be one of system, developer, user, assistant, not "bot"`,
-	"tests:\n- messages: [{role: user, content: a, name: b}]":   "a message's name is not sent",
+	"tests:\n- messages: [{role: bot, content: a}]":             `role must be one of system, developer, user, assistant, tool, not "bot"`,
+	"tests:\n- messages: [{role: user, content: a, nme: b}]":    `unknown key "nme" in a message`,
 	"tests:\n- golden: ''":                                      "a golden is empty",
 	"tests:\n- similarity: 0":                                   "lets almost any output pass",
 	"tests:\n- min_pass_rate: 90":                               `s.yaml:2: min_pass_rate must be a share from 0 to 1, such as 0.9 or 90%, not "90"`,

@@ -84,3 +84,29 @@ func isFilled(n *node.Node) bool { return n.Text != "" || len(n.Items) > 0 }
 func anyNode(n *node.Node, is func(*node.Node) bool) bool {
 	return n != nil && (is(n) || slices.ContainsFunc(n.Items, func(item *node.Node) bool { return anyNode(item, is) }))
 }
+
+// firstOf returns a map's entry under the first of the keys that it has and that is not null, or else nil.
+func firstOf(n *node.Node, keys ...string) *node.Node {
+	for _, key := range keys {
+		if entry := n.Get(key); entry != nil && entry.Kind != node.Null {
+			return entry
+		}
+	}
+	return nil
+}
+
+// textAt is firstOf for a text, and returns "" if there is none.
+func textAt(n *node.Node, keys ...string) string {
+	if entry := firstOf(n, keys...); entry != nil {
+		return entry.Text
+	}
+	return ""
+}
+
+// itemsAt returns the list or the one value under a key, or nil.
+func itemsAt(n *node.Node, key string) []*node.Node {
+	if entry := firstOf(n, key); entry != nil && isFilled(entry) {
+		return entry.OneOrMany()
+	}
+	return nil
+}

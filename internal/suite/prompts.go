@@ -64,14 +64,9 @@ func namePromptColumn(path string, header sheet.Row) error {
 // hasHeader tells a sheet that was saved as text from a list of prompts. Words of a prompt
 // may happen to be keys, such as name and task, so only a column that makes a test counts.
 func (l *loader) hasHeader(path string, data []byte) bool {
-	makesTest := func(heading string) bool {
-		field := fieldNamed(heading)
-		return slices.Contains([]string{"prompt", "messages", "turns", "golden", expectedKey}, field) ||
-			l.anyTemplateUses(heading)
-	}
 	const longestHead = 1 << 20
 	head := data[:min(len(data), longestHead)]
-	if _, err := sheet.Open(path, head, makesTest, ""); !errors.Is(err, sheet.ErrNoHeader) {
+	if _, err := sheet.Open(path, head, l.makesTest, ""); !errors.Is(err, sheet.ErrNoHeader) {
 		return true
 	}
 	// Prompts seldom hold a tab, and a spreadsheet puts one in its first line.

@@ -148,7 +148,7 @@ func (r *rowReader) ownUses(row *node.Node) []use {
 		trees = append(trees, r.cellFor(row, key))
 	}
 	if !mentionsFile(row) {
-		return usesIn(trees...)
+		return usesBeside(r.path, trees...)
 	}
 	// This is only a look ahead: its faults come again when the test is built.
 	built, _ := r.fields(row, nil)
@@ -156,7 +156,7 @@ func (r *rowReader) ownUses(row *node.Node) []use {
 		loaded, _ := r.inline(built.Get(key))
 		trees = append(trees, loaded)
 	}
-	return usesIn(trees...)
+	return usesBeside(r.path, trees...)
 }
 
 // variables returns the cells that the row's templates refer to, each under
@@ -177,8 +177,11 @@ func (r *rowReader) variables(row *node.Node) (vars []*node.Node, used map[*node
 	named := map[string]bool{"prompt": r.cellFor(row, "prompt") != nil}
 	for i, u := range slices.Concat(needed, optional) {
 		cells := preferExact(byFold[text.Fold(u.name)], u.name)
+		root, _ := cutPath(u.name)
+		// The variable that a path starts with is a use of its own.
+		isOptional := i >= len(needed) || u.optional || len(byFold[text.Fold(root)]) > 0
 		switch {
-		case named[u.name], len(cells) == 0 && (i >= len(needed) || r.cellFor(row, "vars") != nil):
+		case named[u.name], len(cells) == 0 && (isOptional || r.cellFor(row, "vars") != nil):
 			continue
 		case len(cells) == 0:
 			return nil, nil, r.missing(row, u)

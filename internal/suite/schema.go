@@ -100,9 +100,12 @@ var (
 			anyOf(fileOrVariable, listSchema(anyOf(anyText, requiring(closed(turnSchemas), "prompt"))))),
 	})
 
-	messageSchema = requiring(closed(object{"role": object{"enum": roles}, "content": anyText}), "role", "content")
-	messageList   = merged(listSchema(anyOf(messageSchema, fileOrVariable)), object{"minItems": 1})
-	inputSchemas  = object{
+	messageSchema = requiring(closed(object{
+		"role": object{"enum": roles}, "name": anyText, "tool_call_id": anyText, "tool_calls": listSchema(typed("object")),
+		"content": described("A text, or a list of parts such as images.", anyOf(anyText, ofType("array", "null"))),
+	}), "role")
+	messageList  = merged(listSchema(anyOf(messageSchema, fileOrVariable)), object{"minItems": 1})
+	inputSchemas = object{
 		"prompt":   described("One user message, or file://PATH.", anyOf(anyText, messageList)),
 		"messages": described("A list of messages, or file://PATH.", anyOf(messageList, fileOrVariable)),
 	}
@@ -167,7 +170,7 @@ func rootSchema(providers []string) object {
 			mapTo(anyText)),
 		"defaults": described("Settings for every test.", closed(settingSchemas)),
 		"tasks":    described("Settings and a prompt for the tests of each task.", mapTo(closed(taskSchemas))),
-		"tests": described("Tests, or paths or globs of CSV, TSV, JSONL or YAML files of them.",
+		"tests": described("Tests, or paths or globs of CSV, TSV, XLSX, JSONL, YAML or text files of them.",
 			oneOrMany(anyOf(typed("string"), closed(testSchemas)))),
 		"embedder": closed(merged(service, object{"provider": object{"enum": []string{"local", "openai"}}})),
 		"judge":    described("The model that grades rubrics.", withConfig(service)),

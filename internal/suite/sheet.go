@@ -1,17 +1,37 @@
 package suite
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/input/node"
+	"github.com/driftstat/driftstat/internal/input/textfile"
 	"github.com/driftstat/driftstat/internal/suite/sheet"
 	"github.com/driftstat/driftstat/internal/text"
 )
 
-// readSheet turns each row into the map that a line of JSONL would be.
 func (l *loader) readSheet(path string, data []byte) error {
+	return l.readTable(path, func(known func(string) bool, wanted string) (*sheet.Sheet, error) {
+		return sheet.Open(path, data, known, wanted)
+	})
+}
+
+func (l *loader) readWorkbook(path string, data []byte, tab string) error {
+	if !sheet.IsWorkbook(data) {
+		// Decoding says what the file is, if it is an older workbook.
+		if _, err := textfile.ReadAll(path, bytes.NewReader(data), len(data)); err != nil {
+			return err
+		}
+	}
+	return l.readTable(path, func(known func(string) bool, wanted string) (*sheet.Sheet, error) {
+		return sheet.OpenWorkbook(path, data, tab, known, wanted)
+	})
+}
+
+// readTable turns each row into the map that a line of JSONL would be.
+func (l *loader) readTable(path string, open func(known func(string) bool, wanted string) (*sheet.Sheet, error)) error {
 	rows := l.newRowReader(path)
 	wanted := []string{"prompt"}
 	if l.template != nil && len(l.template.uses) > 0 {
@@ -20,9 +40,9 @@ func (l *loader) readSheet(path string, data []byte) error {
 			wanted = append(wanted, text.Line(u.name))
 		}
 	}
-	table, err := sheet.Open(path, data, l.isKnownHeading, text.Some(wanted, 5)+" and "+expectedKey)
+	table, err := open(l.isKnownHeading, text.Some(wanted, 5)+" and "+expectedKey)
 	if errors.Is(err, sheet.ErrNoHeader) && l.takesVars() {
-		table, err = sheet.Open(path, data, func(string) bool { return true }, "the names of the variables")
+		table, err = open(func(string) bool { return true }, "the names of the variables")
 	}
 	if err == nil && l.isBare() {
 		err = namePromptColumn(path, table.Header)

@@ -53,6 +53,8 @@ type Suite struct {
 	Warnings []warn.Warning `json:"-"`
 	// loaded holds the other files that were read, each once.
 	loaded []string
+	// shared holds texts that may recur within those of the cases, such as files and the fixed parts of templates.
+	shared []string
 	// globs holds the patterns under tests, as typed.
 	globs []string
 }

@@ -8,12 +8,13 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/driftstat/driftstat/internal/input/jinja"
 	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/lazy"
 )
 
-// A template holds {{name}}s and nothing else: no filters, calls or includes.
-// It is filled in one pass, so a variable's value is never read as a template.
+// A text that holds only {{name}}s is filled in here, and any other template by logic.go.
+// Either takes one pass, so a variable's value is never read as a template.
 
 // A reference is one {{name}}, which stands at text[start:end].
 type reference struct {
@@ -37,7 +38,8 @@ func references(template string) iter.Seq[reference] {
 			if size < 0 || !strings.HasPrefix(inside[size:], "}}") {
 				continue
 			}
-			name := strings.TrimSpace(inside[:size])
+			// Semantic Kernel writes {{$name}}.
+			name := strings.TrimPrefix(strings.TrimSpace(inside[:size]), "$")
 			first, _ := utf8.DecodeRuneInString(name)
 			startsWell := first == '_' || unicode.IsLetter(first) || unicode.IsNumber(first)
 			isName := startsWell && !strings.Contains(name, "\n")
@@ -52,27 +54,48 @@ func references(template string) iter.Seq[reference] {
 type use struct {
 	name string
 	at   node.Pos
+	// optional marks a name in a template with logic, which may do without it.
+	optional bool
 }
 
 // usesIn returns each variable that the trees refer to, once. A tree may be nil.
-func usesIn(trees ...*node.Node) (uses []use) {
-	seen := map[string]bool{}
-	var walk func([]*node.Node)
-	walk = func(trees []*node.Node) {
-		for _, n := range trees {
-			if n == nil || n.Data {
-				continue
+func usesIn(trees ...*node.Node) []use { return usesBeside("", trees...) }
+
+// usesBeside is usesIn where the text of dataFile, a file of rows, has no logic.
+func usesBeside(dataFile string, trees ...*node.Node) (uses []use) {
+	var seen map[string]bool
+	add := func(name string, at node.Pos, optional bool) {
+		if seen == nil {
+			seen = map[string]bool{}
+		}
+		seen[name] = true
+		uses = append(uses, use{name, at, optional})
+	}
+	visit := func(n *node.Node) bool {
+		if n.Data || !strings.Contains(n.Text, "{") {
+			return false
+		}
+		hasLogic := n.File != dataFile && kindOf(n.Text) != plainTemplate
+		for r := range references(n.Text) {
+			if !seen[r.name] {
+				add(r.name, n.PosAt(r.start), hasLogic)
 			}
-			for r := range references(n.Text) {
-				if !seen[r.name] {
-					seen[r.name] = true
-					uses = append(uses, use{r.name, n.Pos})
+			if root, _ := cutPath(r.name); !seen[root] {
+				add(root, n.PosAt(r.start), true)
+			}
+		}
+		if hasLogic {
+			for _, name := range jinja.Names(n.Text) {
+				if !seen[name] {
+					add(name, n.Pos, true)
 				}
 			}
-			walk(n.Items)
 		}
+		return false
 	}
-	walk(trees)
+	for _, tree := range trees {
+		anyNode(tree, visit)
+	}
 	return uses
 }
 
@@ -85,9 +108,9 @@ func singleBracedIn(n *node.Node) (uses []use) {
 		return nil
 	}
 	const most = 100
-	for _, match := range singleBraces().FindAllStringSubmatch(n.Text, most) {
-		if !strings.HasPrefix(match[0], "{{") {
-			uses = append(uses, use{match[1], n.Pos})
+	for _, match := range singleBraces().FindAllStringSubmatchIndex(n.Text, most) {
+		if !strings.HasPrefix(n.Text[match[0]:], "{{") {
+			uses = append(uses, use{name: n.Text[match[2]:match[3]], at: n.PosAt(match[0])})
 		}
 	}
 	for _, item := range n.Items {
@@ -114,6 +137,8 @@ func (l *loader) newTemplate(input *node.Node) (*template, error) {
 	if tree == nil || err != nil {
 		return nil, err
 	}
+	tree = parsedIfMessages(tree)
+	l.suite.noteSharedTexts(tree)
 	t := &template{tree: tree, uses: usesIn(tree), singleBraced: singleBracedIn(tree)}
 	t.wraps = slices.ContainsFunc(t.uses, func(u use) bool { return u.name == "prompt" })
 	return t, nil

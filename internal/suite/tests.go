@@ -2,12 +2,14 @@ package suite
 
 import (
 	"bytes"
+	"encoding/json"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/input/jsonl"
 	"github.com/driftstat/driftstat/internal/input/node"
+	"github.com/driftstat/driftstat/internal/input/textfile"
 	"github.com/driftstat/driftstat/internal/text"
 )
 
@@ -23,7 +25,7 @@ var (
 	sheetExtensions = []string{".csv", ".tsv", ".tab", ".txt"}
 	jsonExtensions  = []string{".jsonl", ".ndjson", ".json"}
 	yamlExtensions  = []string{".yaml", ".yml"}
-	// Workbooks are opened only so that the reader can say how to save them.
+	// The last three are opened only so that the reader can say how to save them.
 	workbookExtensions = []string{".xlsx", ".xlsm", ".xls", ".ods", ".numbers"}
 )
 
@@ -63,8 +65,13 @@ func (l *loader) addTyped(item *node.Node) error {
 func (l *loader) readFiles(reference *node.Node) error {
 	typed := strings.TrimPrefix(reference.Text, filePrefix)
 	path := l.suite.Resolve(typed)
-	if _, err := os.Stat(path); err == nil || !strings.ContainsAny(typed, "*?[{") {
-		return l.readFile(reference, path)
+	if _, err := os.Stat(path); err == nil {
+		return l.readFile(reference, path, "")
+	}
+	if file, part, ok := strings.Cut(typed, "#"); ok && holdsTests(file) {
+		return l.readFile(reference, l.suite.Resolve(file), part)
+	} else if !strings.ContainsAny(typed, "*?[{") {
+		return l.readFile(reference, path, "")
 	}
 	l.suite.globs = append(l.suite.globs, typed)
 	paths, err := l.suite.glob(typed)
@@ -77,56 +84,77 @@ func (l *loader) readFiles(reference *node.Node) error {
 	}
 	// Two patterns may match one file, and a pattern may match the suite's prompts.
 	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return l.isRead[path] }) {
-		if err := l.readFile(reference, path); err != nil {
+		if err := l.readFile(reference, path, ""); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func isJSON(path string) bool { return slices.Contains(jsonExtensions, extension(path)) }
+
 func holdsTests(path string) bool {
 	known := slices.Concat(sheetExtensions, jsonExtensions, yamlExtensions, workbookExtensions)
 	return slices.Contains(known, extension(path))
 }
 
-func (l *loader) readFile(reference *node.Node, path string) error {
+// readFile adds a file's tests. part, unless "", names a workbook's sheet or the key that holds the records.
+func (l *loader) readFile(reference *node.Node, path, part string) error {
 	if !holdsTests(path) {
-		return reference.Want("a test, or the path of a .csv, .tsv, .jsonl or .yaml file")
+		return reference.Want("a test, or the path of a .csv, .tsv, .xlsx, .jsonl or .yaml file")
 	}
-	read, limit := l.readSheet, maxTestFile
+	isYAML := slices.Contains(yamlExtensions, extension(path))
+	isWorkbook := extension(path) == ".xlsx" || extension(path) == ".xlsm"
+	var data []byte
+	var err error
 	switch {
-	case slices.Contains(yamlExtensions, extension(path)):
-		read, limit = l.readYAML, maxSuiteFile
-	case slices.Contains(jsonExtensions, extension(path)):
-		read = l.readJSONL
+	case part != "" && !isWorkbook && !isYAML && !isJSON(path):
+		return reference.Errorf("only a workbook, JSON or YAML has parts; leave out #%s", text.Line(part))
+	case isWorkbook:
+		data, err = textfile.ReadBytes(path, maxTestFile)
+		l.noteRead(path)
+	case isYAML:
+		data, err = l.read(path, maxSuiteFile)
+	default:
+		data, err = l.read(path, maxTestFile)
 	}
-	data, err := l.read(path, limit)
 	if err != nil {
 		return reference.Errorf("%w", err)
 	}
-	if extension(path) == ".txt" && !l.hasHeader(path, data) {
-		// A pattern for any file may match a note, whose lines are no prompts.
-		if extension(reference.Text) != ".txt" {
-			return reference.Errorf("the pattern matches %s, which is no sheet of tests; "+
-				"narrow it, or name that file by itself if it holds one prompt a line", path)
-		}
-		read = l.readLines
-	}
 	before := l.testCount
-	err = read(path, data)
+	switch {
+	case isWorkbook:
+		err = l.readWorkbook(path, data, part)
+	case isYAML:
+		err = l.readYAML(path, data, part)
+	case isJSON(path):
+		err = l.readJSON(path, data, part)
+	case extension(path) != ".txt" || l.hasHeader(path, data):
+		err = l.readSheet(path, data)
+	// A pattern for any file may match a note, whose lines are no prompts.
+	case extension(reference.Text) != ".txt":
+		err = reference.Errorf("the pattern matches %s, which is no sheet of tests; "+
+			"narrow it, or name that file by itself if it holds one prompt a line", path)
+	default:
+		err = l.readLines(path, data)
+	}
 	if err == nil && l.testCount == before {
 		err = node.Pos{File: path}.Errorf("the file holds no tests; add some, or export it again")
 	}
 	return err
 }
 
-func (l *loader) readYAML(path string, data []byte) error {
+func (l *loader) readYAML(path string, data []byte, key string) error {
 	list, err := node.ParseYAML(path, data)
 	if err != nil {
 		return err
 	}
-	if inner := list.Get("tests"); inner != nil && len(list.Items) == 1 {
+	if inner := list.Get("tests"); inner != nil && (len(list.Items) == 1 && key == "" || key == "tests") {
 		list = inner
+	} else if list.Get("tests") == nil || key != "" {
+		if found, err := l.readRecords(list, key); found || err != nil {
+			return err
+		}
 	}
 	if list.Kind != node.List && list.Kind != node.Null {
 		return list.Errorf(`a file of tests must be a list; start each test with "- ", and keep other keys in the suite`)
@@ -139,13 +167,24 @@ func (l *loader) readYAML(path string, data []byte) error {
 	return nil
 }
 
-func (l *loader) readJSONL(path string, data []byte) error {
-	rows := l.newRowReader(path)
-	if err := eachJSONRow(path, data, rows.add); err != nil {
-		return err
+func (l *loader) readJSON(path string, data []byte, key string) error {
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) && json.Valid(data) {
+		root, err := node.ParseJSON(node.Pos{File: path, Line: 1}, data)
+		if err != nil {
+			return err
+		}
+		if found, err := l.readRecords(root, key); found || err != nil {
+			return err
+		}
+		rows := l.newRowReader(path)
+		defer rows.warnOfUnused()
+		return rows.add(root)
+	} else if key != "" {
+		return node.Pos{File: path}.Errorf("the file is not one JSON object, so it has no key; leave out #%s", text.Line(key))
 	}
-	rows.warnOfUnused()
-	return nil
+	rows := l.newRowReader(path)
+	defer rows.warnOfUnused()
+	return eachJSONRow(path, data, rows.add)
 }
 
 func eachJSONRow(path string, data []byte, visit func(*node.Node) error) error {

@@ -30,7 +30,7 @@ func TestEverySavedFormGivesTheSameCases(t *testing.T) {
 		return saved
 	}
 	semicolons := "ID;User Question;Tags;Min pass rate;__Expected\r\na;Café, or not?;x;0,95;icontains:oui\r\nb;Code?;;;007\r\n"
-	const settings = `"gate":"statistical","max_error_rate":0.1,"timeout_ms":120000`
+	const settings = `"gate":"adaptive","max_error_rate":0.1,"timeout_ms":120000`
 	want := `[{"name":"a","tags":["x"],"messages":[{"role":"user","content":"Q: Café, or not?"}],"vars":{"user_question":"Café, or not?"},"assert":[{"kind":"contains","texts":["oui"]}],"samples":50,"min_pass_rate":0.95,` + settings +
 		`},{"name":"b","messages":[{"role":"user","content":"Q: Code?"}],"vars":{"user_question":"Code?"},"assert":[{"kind":"equals","texts":["007"]}],"samples":50,"min_pass_rate":0.9,` + settings + `}]`
 	for name, content := range map[string]string{
@@ -167,8 +167,9 @@ func TestFilesOfTestsAreRefusedByLineAndCause(t *testing.T) {
 		{shared, "t.csv", "q;a;samples\nx;y;1.000", "t.csv:2: samples must be a whole number from 1 to 250000 (with no mark that could separate thousands)"},
 		{shared, "t.csv", "q,a\n", "t.csv: the file holds no tests"},
 		{shared, "t.csv", "q,a\nx,{\"k\": 1, \"l\": 2}", "t.csv:2: row 2: column 2: a cell holds a quote but is not in quotes; put the whole cell in quotes"},
-		{shared, "t.xlsx", "PK\x03\x04", `s.yaml:3: t.xlsx: this is an .xlsx workbook or another zip archive, not text; in the spreadsheet, choose Save As and "CSV UTF-8"`},
-		{shared, "t.csv", "PK\x03\x04", ".xlsx workbook"},
+		{shared, "t.xlsx", "PK\x03\x04", "t.xlsx: this is no .xlsx workbook, or a damaged one"},
+		{shared, "t.xlsx", "\xd0\xcf\x11\xe0", "t.xlsx: this is an .xls workbook, or one with a password"},
+		{shared, "t.csv", "PK\x03\x04", "a workbook or another zip archive"},
 		{shared, "t.jsonl", `{"q":"x"}`, "t.jsonl:1: there is no key for {{a}}"},
 		{"", "t.csv", "prompt,golden,__expected\nq,x,similar:y", "similar: sets this test's golden, which is already set"},
 		{"", "t.csv", "prompt,assert\nq,[x", "t.csv:2: in the column assert: not valid YAML"},

@@ -150,6 +150,9 @@ func (f *finisher) firstMessages(input *node.Node) ([]sampler.Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	messages, err := parseMessages(opening)
-	return append(messages, sampler.Message{Role: "user", Content: first}), err
+	c, err := f.parseMessages(splitAtRoles(opening))
+	if err != nil {
+		return nil, err
+	}
+	return append(c.messages, sampler.Message{Role: "user", Content: first}), nil
 }

@@ -102,7 +102,7 @@ func (f *finisher) finishVars() error {
 		if err := f.growth.add(d.Pos, itemSize*(trees[name].Count()-1)); err != nil {
 			return err
 		}
-		d.Vars = append(d.Vars, Var{name, valueOfVariable(trees[name])})
+		d.Vars = append(d.Vars, Var{name, mapStrings(valueOfVariable(trees[name]), f.attached.withURLs)})
 	}
 	return nil
 }

@@ -266,6 +266,6 @@ func (w *rewriter) fixIndex(c cursor) {
 func (w *rewriter) note(name *tokens.Token) {
 	if !w.noted[name.Val] {
 		w.noted[name.Val] = true
-		w.Names = append(w.Names, Name{name.Val, name.Line})
+		w.Names = append(w.Names, name.Val)
 	}
 }

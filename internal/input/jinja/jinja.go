@@ -40,16 +40,10 @@ func (e *Error) Error() string { return e.Message }
 // A Template may be rendered any number of times.
 type Template struct {
 	// Names holds each name that could be a variable, once, in order.
-	Names []Name
+	Names []string
 	// asText holds the names that the template treats as text somewhere.
 	asText   map[string]bool
 	compiled *exec.Template
-}
-
-// A Name has the line of its first use.
-type Name struct {
-	Name string
-	Line int
 }
 
 var settings = sync.OnceValue(func() *config.Config {
@@ -57,6 +51,17 @@ var settings = sync.OnceValue(func() *config.Config {
 	c.KeepTrailingNewline = true
 	return c
 })
+
+// Names is [Template.Names] without the work of compiling. It passes over faults.
+func Names(source string) []string {
+	t := &Template{asText: map[string]bool{}}
+	if len(source) <= maxSource {
+		_, _ = t.instrument(unixLines.Replace(source))
+	}
+	return t.Names
+}
+
+var unixLines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Compile returns a template, or an [*Error].
 func Compile(source string) (t *Template, err error) {
@@ -66,7 +71,7 @@ func Compile(source string) (t *Template, err error) {
 			"give its long texts to variables", maxSource>>20)}
 	}
 	t = &Template{asText: map[string]bool{}}
-	source, err = t.instrument(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source))
+	source, err = t.instrument(unixLines.Replace(source))
 	if err != nil {
 		return nil, err
 	}
@@ -110,8 +115,8 @@ func (t *Template) Render(vars map[string]Var) (rendered string, err error) {
 	defer recoverAsError(&err)
 	r := &render{vars: vars, values: make(map[string]any, len(t.Names)+1)}
 	for _, name := range t.Names {
-		if v, ok := vars[name.Name]; ok {
-			r.values[name.Name] = v.value(t.asText[name.Name])
+		if v, ok := vars[name]; ok {
+			r.values[name] = v.value(t.asText[name])
 		}
 	}
 	r.values[renderName] = r

@@ -66,6 +66,8 @@ type Node struct {
 	Bare bool
 	// Data marks text that is never a template, such as a sheet's cell.
 	Data bool
+	// TextLine is the line on which Text starts, if its line breaks are those of the file. It is 0 otherwise.
+	TextLine int32
 	// Items holds a list's elements or a map's entries, in order.
 	Items []*Node
 }
@@ -88,6 +90,17 @@ func (n *Node) Under(key string) *Node {
 	entry := *n
 	entry.Key = key
 	return &entry
+}
+
+// PosAt returns the place of an offset in a scalar's text, as nearly as it is known.
+func (n *Node) PosAt(offset int) Pos { return n.PosOfLine(1 + strings.Count(n.Text[:offset], "\n")) }
+
+// PosOfLine is PosAt for a line of the text, counted from 1.
+func (n *Node) PosOfLine(line int) Pos {
+	if n.TextLine == 0 {
+		return n.Pos
+	}
+	return Pos{n.File, int(n.TextLine) + line - 1}
 }
 
 // Count returns the number of values in the tree, with aliases expanded.

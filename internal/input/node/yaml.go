@@ -128,6 +128,9 @@ func (b *yamlBuilder) value(source *yaml.Node, depth int) (*Node, error) {
 		return n, nil
 	}
 	n.Text = source.Value
+	if source.Style&yaml.LiteralStyle != 0 {
+		n.TextLine = int32(source.Line) + 1
+	}
 	if source.Tag != "!!null" {
 		n.Kind, n.Bare = Scalar, source.Style == 0
 	}

@@ -16,14 +16,12 @@ import (
 	"github.com/driftstat/driftstat/internal/text"
 )
 
-const saveAsCSV = `; in the spreadsheet, choose Save As and "CSV UTF-8", then name that file`
-
 var errUTF32 = errors.New("this is UTF-32, which is not read; save the file as UTF-8")
 
 // refusedFormats are files that are named in an error instead of being read, by their first bytes.
 var refusedFormats = map[string]error{
-	"PK\x03\x04":       errors.New("this is an .xlsx workbook or another zip archive, not text" + saveAsCSV),
-	"\xd0\xcf\x11\xe0": errors.New("this is an .xls workbook, not text" + saveAsCSV),
+	"PK\x03\x04":       errors.New("this is a workbook or another zip archive, not text; save it as .xlsx, or as text"),
+	"\xd0\xcf\x11\xe0": errors.New("this is an .xls workbook, or one with a password; save it as .xlsx without one"),
 	"\x1f\x8b":         errors.New("this is compressed with gzip; unpack it first"),
 	"PAR1\x15":         errors.New("this is a Parquet file, not text; export it as JSONL"),
 	`{\rtf1`:           errors.New("this is rich text; save it as plain text"),

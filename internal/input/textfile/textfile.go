@@ -56,7 +56,7 @@ func (e Encoding) readAll(path string, r io.Reader, limit int) ([]byte, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
 	case len(data) > limit:
-		return nil, TooLarge(path, limit)
+		return nil, tooLarge(path, limit)
 	case bytes.IndexByte(data[:min(len(data), 4)], 0) >= 0:
 		return nil, fmt.Errorf("%s: it starts with zero bytes, as UTF-16 without a byte-order mark does; "+
 			"save the file as UTF-8", path)
@@ -68,9 +68,22 @@ func (e Encoding) readAll(path string, r io.Reader, limit int) ([]byte, error) {
 	return data, nil
 }
 
-// TooLarge returns the error for a file of more than limit bytes.
-func TooLarge(path string, limit int) error {
-	return fmt.Errorf("%s: larger than the limit of %d MiB; split it", path, limit>>20)
+// ReadBytes returns a file of at most limit bytes as it is, for one that is no text.
+func ReadBytes(path string, limit int) ([]byte, error) {
+	f, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	data, err := io.ReadAll(io.LimitReader(f, int64(limit)+1))
+	if err == nil && len(data) > limit {
+		return nil, tooLarge(path, limit)
+	}
+	return data, err
+}
+
+func tooLarge(path string, limit int) error {
+	return fmt.Errorf("%s: larger than the limit of %d MiB; split it, or shrink it", path, limit>>20)
 }
 
 // refuseMisfit refuses a file that the named encoding has garbled, as a ban on garbled text never fails.

@@ -95,7 +95,7 @@ func TestAStreamEndsAtTheFirstByteThatIsNotUTF8(t *testing.T) {
 
 func TestWhatIsNotTextIsNamed(t *testing.T) {
 	for content, want := range map[string]string{
-		"PK\x03\x04\x14\x00":            `.xlsx workbook or another zip archive, not text; in the spreadsheet, choose Save As and "CSV UTF-8"`,
+		"PK\x03\x04\x14\x00":            "a workbook or another zip archive, not text",
 		"\xd0\xcf\x11\xe0\xa1":          ".xls workbook",
 		"a\x00b\x00":                    "UTF-16 without a byte-order mark",
 		"\xff\xfe\x00\x00a\x00\x00\x00": "UTF-32",
