@@ -57,6 +57,7 @@ linters:
             - "${config-path}/internal/model/**"
             - "${config-path}/internal/text/**"
             - "${config-path}/internal/warn/**"
+            - "${config-path}/internal/worker/**"
             - "!$test"
           deny:
             - pkg: github.com/driftstat/driftstat/internal/analysis

@@ -16,7 +16,7 @@ func writeLauncher(folder string, b build) error {
 	script, _ := sources.ReadFile("npm/driftstat.cjs")
 	manifest := map[string]any{
 		"bin":     map[string]string{"driftstat": "driftstat.cjs"},
-		"engines": map[string]string{"node": ">=18"},
+		"engines": map[string]string{"node": ">=20"},
 	}
 	return writeNPM(folder, "driftstat", b, manifest, file{"driftstat.cjs", script, 0o755})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/suite"
+	"github.com/driftstat/driftstat/internal/worker"
 )
 
 const smokeFolder = "smoke"
@@ -32,7 +33,7 @@ in a row are implausible for it.`,
 	f.BoolVar(&options.Snapshot, "snapshot", false, "hold each output to its snapshot")
 	f.BoolVar(&options.UpdateSnapshots, "snapshot-update", false,
 		"store each output as its snapshot (also UPDATE_SNAPSHOTS=1)")
-	f.BoolVar(&watch, "watch", false, "run again whenever a suite or its tests change")
+	f.BoolVar(&watch, "watch", false, "run again whenever a suite, its tests or its function change")
 	f.BoolVar(&a.progress.plain, "ci", false, "draw no progress bar; a failure exits 1 with or without this")
 	addSelectionFlags(cmd, &options)
 	addStrictFlag(cmd, &options)
@@ -68,6 +69,17 @@ func switchedOn(variable string) bool {
 	return on
 }
 
+// functionFile returns the file of the function that the suite tests, if there is one.
+func functionFile(s *suite.Suite) []string {
+	name, _ := s.Target.Config.Behaviour()["function"].(string)
+	dir, _ := filepath.Abs(s.Resolve("."))
+	file, _ := worker.Spec{Language: worker.Language(s.Target.Provider), Function: name, Dir: dir}.File()
+	if file == "" {
+		return nil
+	}
+	return []string{file}
+}
+
 // filesOf returns a function that lists the files behind the suites. It keeps
 // those that it has seen, as a broken suite cannot name its tests' files.
 func filesOf(patterns []string) func() (files, folders []string) {
@@ -82,6 +94,7 @@ func filesOf(patterns []string) func() (files, folders []string) {
 				read, searched := s.Inputs()
 				files = append(files, read...)
 				folders = append(folders, searched...)
+				files = append(files, functionFile(s)...)
 			}
 		}
 		return files, folders

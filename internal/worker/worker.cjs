@@ -1,5 +1,5 @@
 // Calls a team's JavaScript or TypeScript functions for driftstat. The protocol is described in process.go.
-// It needs Node 18 and no package.
+// It needs Node 20 and no package.
 "use strict";
 
 const { AsyncLocalStorage } = require("node:async_hooks");

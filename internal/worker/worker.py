@@ -188,6 +188,8 @@ class Worker:
         try:
             if request["op"] == "load":
                 function = self.functions[request["function"]] = self.find(request)
+                # Calls see the context variables that the module set as it was imported.
+                self.context = contextvars.copy_context()
                 return message(request["id"], "value", describe(function))
             value = self.functions[request["function"]](**request["args"])
             if inspect.isawaitable(value) or isinstance(value, AsyncIterator):

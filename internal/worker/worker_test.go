@@ -135,7 +135,7 @@ func TestANodeFunctionThatBlocksGetsMoreWorkers(t *testing.T) {
 	}
 }
 
-func TestCallsThatDoNotOverlapRunOnTheImportingThread(t *testing.T) {
+func TestCallsThatDoNotOverlapRunInTheImportsThreadAndContext(t *testing.T) {
 	t.Parallel()
 	a := newApp(t, Python)
 	for range 50 {

@@ -1,6 +1,7 @@
 """The functions that the tests call. app.mjs has the same ones."""
 
 import asyncio
+import contextvars
 import dataclasses
 import os
 import re
@@ -14,7 +15,8 @@ print("importing")
 database = sqlite3.connect(":memory:")
 everyone = threading.Barrier(8)
 arrived = []
-histories = {}
+number = contextvars.ContextVar("number")
+number.set(1)
 
 
 def echo(text):
@@ -108,7 +110,7 @@ def data():
 
 
 def query():
-    return database.execute("select 1").fetchone()[0]
+    return database.execute("select ?", [number.get()]).fetchone()[0]
 
 
 def asserts(output):
