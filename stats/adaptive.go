@@ -35,6 +35,9 @@ type AdaptiveConfig struct {
 	Quantile float64
 	// MinRate, strictly between 0 and 1, is what a case without a baseline is held to.
 	MinRate float64
+	// Binds holds a case with a baseline to MinRate too: it also fails
+	// if it is shown to be below that, and no lower rate counts as healthy.
+	Binds bool
 	// Samples is the mean number of samples for a case.
 	Samples int
 	// FailAlpha is the case's share of the false alarms, as in [GateConfig].
@@ -104,7 +107,7 @@ func (c AdaptiveConfig) checkpoints() (checkpoints []int) {
 }
 
 func (c AdaptiveConfig) valid() bool {
-	if c.Baseline.N == 0 && !(c.MinRate > 0 && c.MinRate < 1) {
+	if (c.Baseline.N == 0 || c.Binds) && !(c.MinRate > 0 && c.MinRate < 1) {
 		return false
 	}
 	if c.Baseline.N > 0 && !(c.Quantile > 0 && c.Quantile < 1) {
@@ -122,7 +125,11 @@ func (c AdaptiveConfig) goodRate() float64 {
 	case c.Baseline.Passes == 0:
 		return 0
 	}
-	return mathext.InvRegIncBeta(float64(c.Baseline.Passes), float64(c.Baseline.failures()+1), c.Quantile)
+	good := mathext.InvRegIncBeta(float64(c.Baseline.Passes), float64(c.Baseline.failures()+1), c.Quantile)
+	if c.Binds {
+		return max(good, c.MinRate)
+	}
+	return good
 }
 
 // PBelow returns the one-sided p-value that c has a lower rate than the baseline,
@@ -134,7 +141,13 @@ func PBelow(c, baseline Count, minRate float64) float64 {
 	return hypergeometric(baseline, c).sum(0, c.Passes)
 }
 
-func (g *AdaptiveGate) pBelow(c Count) float64 { return PBelow(c, g.config.Baseline, g.config.MinRate) }
+func (g *AdaptiveGate) pBelow(c Count) float64 {
+	p := PBelow(c, g.config.Baseline, g.config.MinRate)
+	if g.config.Binds {
+		return min(p, PBelow(c, Count{}, g.config.MinRate))
+	}
+	return p
+}
 
 // fails splits the gate's part of FailAlpha evenly among the checkpoints.
 func (g *AdaptiveGate) fails(c Count) bool {

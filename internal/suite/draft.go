@@ -35,7 +35,7 @@ func (d *draft) sharedFields(level string) node.Fields {
 	seed := func(s *int64) node.Setter { return node.Int(s, 0, 1<<53) }
 	return d.agentFields().With(node.Fields{
 		"samples":            node.Int(&d.Samples, 1, MaxSamples),
-		"min_pass_rate":      node.Share(&d.MinPassRate),
+		"min_pass_rate":      d.setMinimum,
 		"gate":               d.setGate,
 		"on_error":           d.setOnError,
 		"on_timeout":         d.setOnTimeout,
@@ -118,6 +118,11 @@ func (d *draft) setOnTimeout(n *node.Node) error {
 
 func (d *draft) setGate(n *node.Node) error {
 	return node.Choice(&d.Gate, gates...)(n)
+}
+
+func (d *draft) setMinimum(n *node.Node) error {
+	d.MinTyped = true
+	return node.Share(&d.MinPassRate)(n)
 }
 
 func (d *draft) setTimeout(n *node.Node) error {

@@ -3,7 +3,6 @@ package summary
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +15,6 @@ import (
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
-	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
@@ -53,8 +51,10 @@ func addApproval(out *result.CaseResult, run *engine.Run, s *engine.SuiteRun, c 
 		out.Change = result.LooksWorse
 	case !weak || c.Tally.N == 0:
 		return
-	case c.Rule.Kind != plan.AnyPass && isFixed(then, c.Tally.Count, c.Case.MinPassRate):
+	case c.Rule.Kind != plan.AnyPass && isFixed(c):
 		out.Change = result.Fixed
+	case c.Rule.Kind != plan.AnyPass && c.Tally.Rate() >= c.Case.MinPassRate:
+		return // it may be either
 	default:
 		out.Change = result.StillWeak
 	}
@@ -67,7 +67,7 @@ func addApproval(out *result.CaseResult, run *engine.Run, s *engine.SuiteRun, c 
 	if unwaived != "" {
 		out.Reason = unwaived + "; " + out.Reason
 	} else if out.Change != result.StillWeak && s.Suite.Path != "" {
-		out.Command = ApproveCommand(run.Header.Options, filterFor(s.Suite, c.Case.Name), s.Suite.Path)
+		out.Command = ApproveCommand(run.Header.Options, approval.FilterFor(s.Suite, c.Case.Name), s.Suite.Path)
 	}
 }
 
@@ -79,16 +79,6 @@ func brokenLimit(c *engine.CaseRun) string {
 		}
 	}
 	return ""
-}
-
-// filterFor returns a --filter that takes only the named case.
-func filterFor(s *suite.Suite, name string) string {
-	filter := "^" + regexp.QuoteMeta(name) + "$"
-	namesake := func(c *suite.Case) bool { return c.Name != name && strings.EqualFold(c.Name, name) }
-	if slices.ContainsFunc(s.Cases, namesake) {
-		return "(?-i)" + filter
-	}
-	return filter
 }
 
 // ApproveCommand returns the command that approves suites on the target that the run used. filter may be "".
@@ -111,9 +101,13 @@ func ApproveCommand(given settings.Settings, filter string, paths ...string) str
 	return strings.Join(words, " ")
 }
 
-// isFixed reports whether a weak case meets its minimum now, by more than chance.
-func isFixed(then, now stats.Count, minimum float64) bool {
-	return now.Rate() >= minimum && stats.CompareCase(then, now, plan.Confidence).PRise <= plan.Alpha
+// isFixed reports whether a weak case is shown to be above its minimum. The cases share the level, and
+// only samples whose number was fixed count. A minimum of 1 cannot be shown, and is taken to be 99%.
+func isFixed(c *engine.CaseRun) bool {
+	count := c.Rule.Unbiased(c.Tally)
+	failures := stats.Count{Passes: count.N - count.Passes, N: count.N}
+	p := stats.PBelow(failures, stats.Count{}, 1-min(c.Case.MinPassRate, 0.99))
+	return count.N > 0 && p <= plan.Alpha/float64(c.Rule.Tests)
 }
 
 // sinceApproval sets a case's rate beside its approved one, with the changes that may explain it.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/driftstat/driftstat/internal/measure/hold"
 	"github.com/driftstat/driftstat/internal/phrase"
+	"github.com/driftstat/driftstat/internal/run/approval"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
@@ -62,7 +63,7 @@ func failByMeasure(out *result.CaseResult, run *engine.Run, s *engine.SuiteRun, 
 	out.Change = result.NewlyFailing
 	out.Reason = "its " + move + whatChanged(out, s.Account.Models)
 	if s.Suite.Path != "" {
-		out.Command = ApproveCommand(run.Header.Options, filterFor(s.Suite, c.Case.Name), s.Suite.Path)
+		out.Command = ApproveCommand(run.Header.Options, approval.FilterFor(s.Suite, c.Case.Name), s.Suite.Path)
 	}
 }
 

@@ -42,10 +42,14 @@ func (p *project) approve(o driftstat.Options) *result.Approval {
 	return runtest.Must(p.tryApprove(o))(p)
 }
 
+func (p *project) tryNight(o driftstat.Options) (*result.Result, error) {
+	o.Embedder = runtest.Angles{}
+	return driftstat.Eval(p.Context(), o, p.suite)
+}
+
 func (p *project) night(o driftstat.Options) *result.Result {
 	p.Helper()
-	o.Embedder = runtest.Angles{}
-	return runtest.Must(driftstat.Eval(p.Context(), o, p.suite))(p)
+	return runtest.Must(p.tryNight(o))(p)
 }
 
 func (p *project) baseline() *golden.Baseline {
@@ -88,22 +92,46 @@ func (f targetFunc) Draw(_ context.Context, r sampler.Request) (sampler.Reply, e
 	return f(r), nil
 }
 
-func TestApproveDrawsANumberThatFollowsTheSuite(t *testing.T) {
-	for samples, want := range map[int]int{50: 60, 5: 6, 20: 24, 1000: 300} {
-		p := newProject(t, fmt.Sprintf("defaults: {samples: %d}", samples)+runtest.TestsYAML(1, runtest.WantsGood))
-		target := runtest.Pattern("x.x")
+func TestApproveTopsUpACaseThatFailsUnlessGivenANumber(t *testing.T) {
+	for samples, first := range map[int]int{50: 60, 5: 6, 20: 24, 1000: 300} {
+		p := newProject(t, fmt.Sprintf("defaults: {samples: %d}", samples)+runtest.TestsYAML(2, runtest.WantsGood))
+		target := patterns(map[string]string{"c1": "x.x"})
 		a := p.approve(driftstat.Options{Target: target})
-		p.wantApproved(fmt.Sprintf("c0 %d/%d", want-2, want))
-		if !a.OK() || target.Calls.Load() != int64(want) || a.Spend.Calls != want {
-			t.Errorf("samples: %d took %d calls: %+v", samples, target.Calls.Load(), a)
+		p.wantApproved(fmt.Sprintf("c0 %d/%d, c1 %d/%d", first, first, 4*first-2, 4*first))
+		if !a.OK() || target.Calls.Load() != int64(5*first) || a.Spend.Calls != 5*first {
+			t.Errorf("samples: %d took %d calls: %s", samples, target.Calls.Load(), a.Reason)
+		}
+		topped := p.baseline().Approvals["c1"]
+		if topped.First.N != first || topped.First.Passes != first-2 || topped.Outputs.Len() != min(60, 4*first) {
+			t.Errorf("it has the first count %v, and stores %d", topped.First, topped.Outputs.Len())
+		}
+
+		// Its log gives the very same approval.
+		before := runtest.Must(os.ReadFile("suite.baseline.json"))(t)
+		runtest.Must(0, os.Remove("suite.baseline.json"))(t)
+		p.approve(driftstat.Options{From: a.Log})
+		if after := runtest.Must(os.ReadFile("suite.baseline.json"))(t); string(after) != string(before) {
+			t.Errorf("drawn:\n%.900s\nfrom its log:\n%.900s", before, after)
 		}
 	}
+	p := newProject(t, runtest.TestsYAML(1, runtest.WantsGood))
+	p.approve(driftstat.Options{Target: runtest.Pattern("x"), Samples: 2})
+	p.wantApproved("c0 1/2")
+}
+
+func TestAThresholdThatIsKnownTopsUpToo(t *testing.T) {
+	p := newProject(t, runtest.TestsYAML(1, `golden: "1"`))
+	p.approve(driftstat.Options{Target: runtest.Rising(0.95)})
+	p.approve(driftstat.Options{Target: &runtest.Scripted{Answer: func(r sampler.Request) string {
+		return map[bool]string{true: "0.2", false: "0.96"}[r.Index == 5]
+	}}})
+	p.wantApproved("c0 239/240")
 }
 
 func TestApproveShowsWeakCasesAndWhatANightCatches(t *testing.T) {
 	p := newProject(t, runtest.TestsYAML(20, runtest.WantsGood))
 	target := patterns(map[string]string{"c1": runtest.Tally(36, 60), "c2": runtest.Tally(0, 60)})
-	a := p.approve(driftstat.Options{Target: target})
+	a := p.approve(driftstat.Options{Target: target, Samples: 60})
 	perfect, weak, dead := a.Cases[0], a.Cases[1], a.Cases[2]
 	if perfect.Weak || *perfect.Floor != 0.83 || *perfect.Catches < 0.8 || *perfect.Catches > 0.9 {
 		t.Errorf("60 of 60 has the floor %v and catches %v", *perfect.Floor, *perfect.Catches)
@@ -111,7 +139,7 @@ func TestApproveShowsWeakCasesAndWhatANightCatches(t *testing.T) {
 	if !weak.Weak || *weak.Floor != 0.29 || *weak.Failures[0].Example.Output != "bad" {
 		t.Errorf("36 of 60 is %+v", weak)
 	}
-	if dead.Catches != nil || runtest.Warned(a.Warnings, "cannot_fail") == "" || !strings.Contains(a.Reason, "c1, c2") {
+	if dead.Catches != nil || !strings.Contains(a.Reason, "c1, c2") || !strings.Contains(a.Reason, "known failure: c2") {
 		t.Errorf("0 of 60 is %+v, in %q", dead, a.Reason)
 	}
 	night := p.night(driftstat.Options{Target: runtest.Coin(1, func(name string) float64 {
@@ -123,7 +151,7 @@ func TestApproveShowsWeakCasesAndWhatANightCatches(t *testing.T) {
 	}
 
 	again := p.approve(driftstat.Options{Filter: "^c0$", Target: runtest.Pattern(runtest.Tally(30, 60))})
-	if c := again.Cases[0]; len(again.Cases) != 1 || c.Previous.Passes != 60 || !strings.Contains(c.Reason, "worse") {
+	if c := again.Cases[0]; len(again.Cases) != 1 || !c.Worse || !strings.HasPrefix(again.Reason, "This lowers the bar") {
 		t.Errorf("a deliberate drop is shown as %+v", c)
 	}
 	if got := len(p.baseline().Approvals); got != 20 {
@@ -133,7 +161,7 @@ func TestApproveShowsWeakCasesAndWhatANightCatches(t *testing.T) {
 
 func TestApproveRefusesViolationsErrorsAndADeadSuite(t *testing.T) {
 	p := newProject(t, runtest.TestsYAML(3, runtest.WantsGood+", require: [{not_contains: forbidden}]"))
-	a := p.approve(driftstat.Options{Target: runtest.Pattern(runtest.Tally(0, 60))})
+	a := p.approve(driftstat.Options{Target: runtest.Constant("bad")})
 	if p.wantApproved(""); a.Verdict != result.Fail {
 		t.Errorf("a dead suite: %s", a.Reason)
 	}
@@ -150,7 +178,10 @@ func TestApproveRefusesViolationsErrorsAndADeadSuite(t *testing.T) {
 func TestApproveCountsErrorsAsTheNightDoes(t *testing.T) {
 	p := newProject(t, "tests:\n- {name: a, prompt: p, "+runtest.WantsGood+"}\n- {name: b, prompt: p, on_error: fail, "+runtest.WantsGood+"}")
 	p.approve(driftstat.Options{Target: runtest.Pattern(".e.e")})
-	p.wantApproved("a 60/60, b 58/60")
+	p.wantApproved("a 60/60, b 238/240")
+	if errors := p.baseline().Approvals["a"].Errors; errors != 2 {
+		t.Errorf("it records %d errors", errors)
+	}
 }
 
 func TestAnUnfinishedRunApprovesNothingUntilItIsResumed(t *testing.T) {
@@ -164,7 +195,7 @@ func TestAnUnfinishedRunApprovesNothingUntilItIsResumed(t *testing.T) {
 	runtest.WantError(t, err, "unfinished", "--resume")
 	for range 2 { // the second time, its thresholds are in the baseline
 		runtest.Must(driftstat.Approve(t.Context(), runtest.With(driftstat.Options{Target: target, Resume: stopped.Log})))(t)
-		p.wantApproved("c0 59/60, c1 59/60")
+		p.wantApproved("c0 60/60, c1 60/60")
 	}
 	if calls := target.Calls.Load(); calls != 120 {
 		t.Errorf("it took %d calls", calls)
@@ -172,38 +203,46 @@ func TestAnUnfinishedRunApprovesNothingUntilItIsResumed(t *testing.T) {
 }
 
 func TestApproveCalibratesWhatIsMissingAndKeepsTheRest(t *testing.T) {
-	const first = "defaults: {samples: 5}\ntests:\n- {name: a, prompt: p, golden: '1'}\n"
-	p := newProject(t, first+"- {name: typed, prompt: p, golden: '1', similarity: 0.9502, task: other}\n")
-	a := p.approve(driftstat.Options{Target: runtest.Rising(0.95)})
-	// The lowest sample misses the threshold that the others give.
-	p.wantApproved("a 5/6, typed 4/6")
+	const first = "defaults: {samples: 5}\ntests:\n- {name: a, prompt: p, golden: '1'}\n" +
+		"- {name: typed, prompt: p, golden: '1', similarity: 0.6502, task: other}\n"
+	p := newProject(t, first)
+	a := p.approve(driftstat.Options{Target: spaced(0.65)})
+	p.wantApproved("a 6/6, typed 23/24")
+	threshold := p.baseline().Cases["a"].Threshold
 	if a.Cases[0].Calibration == nil || runtest.Warned(a.Warnings, "weak_guarantee") == "" {
 		t.Errorf("got %+v", a)
 	}
 
 	// A new case of the same task, with lower similarities, moves no approved threshold.
 	p.edit(first + "- {name: b, prompt: p, golden: '1'}\n")
-	p.approve(driftstat.Options{Filter: "b", Target: runtest.Rising(0.9)})
-	p.wantHeld(p.night(driftstat.Options{Target: runtest.Rising(0.95)}))
+	p.approve(driftstat.Options{New: true, Target: spaced(0.62)})
+	p.wantHeld(p.night(driftstat.Options{Target: spaced(0.65)}))
 
-	a = p.approve(driftstat.Options{Filter: "a", Target: runtest.Rising(0.9497)})
-	p.wantApproved("a 3/6, b 5/6")
-	if p.baseline().Cases["a"].Threshold != 0.95 || runtest.Warned(a.Warnings, "threshold_too_high") == "" {
+	a = p.approve(driftstat.Options{Filter: "^a$", Target: spaced(threshold - 0.007), Samples: 6})
+	p.wantApproved("a 3/6, b 6/6, typed 23/24")
+	if p.baseline().Cases["a"].Threshold != threshold || !strings.Contains(a.Cases[0].Reason, "calibrated earlier") {
 		t.Errorf("the threshold was not kept: %+v", a)
 	}
 }
 
+// spaced gives each sample its own similarity to "1", too far from the next for a threshold's slack to matter.
+func spaced(lowest float64) *runtest.Scripted {
+	return &runtest.Scripted{Answer: func(r sampler.Request) string {
+		return fmt.Sprintf("%.4f good", lowest+float64(r.Index%100)/400)
+	}}
+}
+
 func TestACaseAFewGoodSamplesShortStillGetsItsOwnThreshold(t *testing.T) {
 	p := newProject(t, runtest.TestsYAML(2, `golden: "1", `+runtest.WantsGood))
-	a := p.approve(driftstat.Options{Target: &runtest.Scripted{Answer: func(r sampler.Request) string {
+	a := p.approve(driftstat.Options{Samples: 60, Target: &runtest.Scripted{Answer: func(r sampler.Request) string {
 		if r.Index < 3 {
 			return "0.1 bad"
 		}
-		return runtest.Rising(map[string]float64{"c0": 0.95, "c1": 0.6}[r.Case]).Answer(r)
+		return spaced(map[string]float64{"c0": 0.65, "c1": 0.6}[r.Case]).Answer(r)
 	}}})
 	p.wantApproved("c0 56/60, c1 56/60")
 	bound := a.Cases[0].Calibration.Bound
-	if bound.Threshold != 0.9503 || bound.Epsilon != 0.052 || runtest.Warned(a.Warnings, "weak_guarantee") != "" {
+	if bound.Threshold != 0.6575 || bound.Epsilon != 0.052 || runtest.Warned(a.Warnings, "weak_guarantee") != "" {
 		t.Errorf("got %+v, and %v", bound, a.Warnings)
 	}
 }
@@ -211,10 +250,6 @@ func TestACaseAFewGoodSamplesShortStillGetsItsOwnThreshold(t *testing.T) {
 func TestApproveAdoptsAGolden(t *testing.T) {
 	p := newProject(t, "tests:\n- {name: a, prompt: p}\n")
 	target := runtest.Rising(0.95)
-	_, err := p.tryApprove(driftstat.Options{Target: target})
-	if runtest.WantError(t, err, "no check", "--adopt"); target.Calls.Load() > 0 {
-		t.Error("calls were made before the refusal")
-	}
 	a := p.approve(driftstat.Options{Target: target, Adopt: true})
 	if c := a.Cases[0]; c.Samples != 59 || c.Calibration.Adopted != c.Calibration.Typical[0].Output {
 		t.Errorf("got %+v", c)
@@ -241,7 +276,6 @@ func TestApproveFromTakesOnlyANumberThatWasFixed(t *testing.T) {
 		return err
 	}
 	runtest.WantError(t, from("latest"), "no latest eval")
-	runtest.WantError(t, from(p.night(driftstat.Options{Target: runtest.Pattern("")}).Log), "stopped early", "--fixed")
 	commit := runtest.Must(driftstat.Run(t.Context(), driftstat.Options{Target: runtest.Pattern("")}, p.suite))(t)
 	runtest.WantError(t, from(commit.Log), "driftstat run")
 	p.wantApproved("")
@@ -255,25 +289,14 @@ func TestApproveFromTakesOnlyANumberThatWasFixed(t *testing.T) {
 	// Only round one of a night counts, but a violation after it still refuses.
 	later := "xxxx" + strings.Repeat(".", 15)
 	p.night(driftstat.Options{Target: patterns(map[string]string{"c0": "e" + later + "x", "c1": later + "v"})})
-	a := p.approve(driftstat.Options{From: "latest"})
+	a := p.approve(driftstat.Options{From: "latest", Filter: "c"})
 	p.wantApproved("c0 14/18, c1 49/50")
-	if a.Verdict != result.Fail || runtest.Warned(a.Warnings, "fewer_samples") == "" {
+	if a.Verdict != result.Fail || !strings.Contains(a.Cases[0].Reason, "18 samples in place of 50") {
 		t.Errorf("got %+v", a)
 	}
 
-	p.approve(driftstat.Options{From: runtest.VerdictFile(t, runtest.Tally(7, 10), runtest.Tally(9, 10))})
+	p.approve(driftstat.Options{Filter: "c", From: runtest.VerdictFile(t, runtest.Tally(7, 10), runtest.Tally(9, 10))})
 	p.wantApproved("c0 7/10, c1 9/10")
-}
-
-func TestACaseUnderAnotherGateDoesNotSpoilItsNightForTheRest(t *testing.T) {
-	p := newProject(t, runtest.TestsYAML(1, runtest.WantsGood)+"  - {name: c1, prompt: p, gate: statistical, "+runtest.WantsGood+"}\n")
-	p.approve(driftstat.Options{Target: runtest.Pattern("")})
-	p.night(driftstat.Options{Target: runtest.Pattern("")})
-	a := p.approve(driftstat.Options{From: "latest", Add: true})
-	p.wantApproved("c0 78/78, c1 60/60")
-	if !strings.Contains(runtest.Warned(a.Warnings, "not_approved"), "stopped early") {
-		t.Errorf("the warnings are %v", a.Warnings)
-	}
 }
 
 func TestAnotherReleasesVerdictsAreCheckedAgain(t *testing.T) {
@@ -347,9 +370,10 @@ func TestRecordedSamplesAreInAnApprovalOnlyOnce(t *testing.T) {
 	p.wantApproved("c0 10/10")
 
 	// A file that has since been recorded again renews nothing.
+	p.edit("keep_outputs: false" + runtest.TestsYAML(1, runtest.WantsGood))
 	p.approve(driftstat.Options{From: "recorded.jsonl"})
-	record("bad")
-	p.edit(runtest.TestsYAML(1, "assert: [{contains: goo}]"))
+	record("goo")
+	p.edit("keep_outputs: false" + runtest.TestsYAML(1, "assert: [{contains: goo}]"))
 	if a := p.approve(driftstat.Options{From: "approved"}); a.OK() {
 		t.Errorf("got %s", a.Reason)
 	}
@@ -363,11 +387,12 @@ func TestAFrozenApprovalHoldsAndItsLogRenewsIt(t *testing.T) {
 	yaml := string(runtest.Must(os.ReadFile("suite.yaml"))(t))
 	p.edit(yaml)
 	runtest.WantKept(t, string(runtest.Must(os.ReadFile("suite.baseline.json"))(t)), p.baseline())
-	runtest.WantLogKept(t, "approve.jsonl")
 	p.wantHeld(p.night(driftstat.Options{Target: runtest.Rising(0.95)}))
 	p.edit(strings.ReplaceAll(yaml, "contains: good", "contains: goo"))
+	_, err := p.tryNight(driftstat.Options{Target: runtest.Rising(0.95)})
+	runtest.WantError(t, err, "stores no outputs", "driftstat approve suite.yaml --from approved")
 	p.approve(driftstat.Options{From: "approved"})
-	p.wantApproved("calibrated 5/6, checked 6/6, talk 6/6, typed 4/6")
+	p.wantApproved("calibrated 6/6, checked 6/6, talk 6/6, typed 4/6")
 	p.wantHeld(p.night(driftstat.Options{Target: runtest.Rising(0.95)}))
 }
 
@@ -396,47 +421,10 @@ func TestAnApprovalThatCalibratesRaisesFewFalseAlarms(t *testing.T) {
 	}
 }
 
-func TestAStaleApprovalIsRenewedFromAllItsOwnLogs(t *testing.T) {
-	const other = "- {name: other, prompt: p, " + runtest.WantsGood + "}\n"
-	p := newProject(t, "tests:\n- {name: a, prompt: p, golden: '1', "+runtest.WantsGood+"}\n"+other)
-	p.approve(driftstat.Options{Target: runtest.Rising(0.95), Log: "first.jsonl"})
-	p.night(driftstat.Options{Target: runtest.Rising(0.96)})
-	p.approve(driftstat.Options{From: "latest", Add: true})
-	p.wantApproved("a 77/78, other 78/78")
-
-	p.edit("tests:\n- {name: b, was: a, prompt: p, golden: '1', assert: [{not_contains: '0.9501'}]}\n" + other)
-	const renewal = "driftstat approve suite.yaml --from approved"
-	if got := runtest.Warned(p.night(driftstat.Options{Target: runtest.Rising(0.96)}).Warnings, "stale_approval"); !strings.Contains(got, renewal) {
-		t.Errorf("the warning is %q", got)
-	}
-	if a := p.approve(driftstat.Options{From: "approved"}); len(a.Cases) != 1 || !a.OK() {
-		t.Errorf("got %+v", a)
-	}
-	p.wantApproved("b 76/78, other 78/78")
-	p.wantHeld(p.night(driftstat.Options{Target: runtest.Rising(0.96)}))
-
-	p.edit("tests:\n- {name: b, was: a, prompt: p, golden: '0.99'}\n" + other)
-	p.approve(driftstat.Options{From: "approved"})
-	p.wantApproved("b 77/78, other 78/78")
-	p.wantHeld(p.night(driftstat.Options{Target: runtest.Rising(0.96)}))
-
-	p.edit("tests:\n- {name: b, prompt: p, golden: '0.99', " + runtest.WantsGood + "}\n" + other)
-	runtest.Must(0, os.Remove("first.jsonl"))(t)
-	runtest.Must(0, os.RemoveAll(".driftstat"))(t)
-	if got := runtest.Warned(p.night(driftstat.Options{Target: runtest.Rising(0.96)}).Warnings, "stale_approval"); !strings.Contains(got, "--from latest") {
-		t.Errorf("the warning is %q", got)
-	}
-	if a := p.approve(driftstat.Options{From: "approved"}); a.OK() {
-		t.Errorf("with no log: %s", a.Reason)
-	}
-	p.approve(driftstat.Options{From: "latest", Filter: "^b$"})
-	p.wantApproved("b 18/18, other 78/78")
-}
-
 func TestApproveMakesNoSlowCheckTwice(t *testing.T) {
 	const counted = `{command: [sh, -c, "echo >> calls; grep -q good"]}`
 	p := newProject(t, "defaults: {samples: 5}"+runtest.TestsYAML(1, "golden: '1', assert: ["+counted+"]"))
-	p.approve(driftstat.Options{Target: &runtest.Scripted{Answer: func(r sampler.Request) string {
+	p.approve(driftstat.Options{Samples: 6, Target: &runtest.Scripted{Answer: func(r sampler.Request) string {
 		return map[bool]string{true: "0.95 bad", false: "0.95 good"}[r.Index == 3]
 	}}})
 	p.wantApproved("c0 5/6")
@@ -460,31 +448,36 @@ func TestApproveKeepsTheFailuresOfEachTurn(t *testing.T) {
 		}
 		return "0.95 good"
 	}}})
-	p.wantApproved("a 56/60")
+	p.wantApproved("a 236/240")
 }
 
 func TestSkippedCasesKeepTheirApprovalAndOtherGatesAreNamed(t *testing.T) {
-	p := newProject(t, runtest.TestsYAML(3, runtest.WantsGood))
+	p := newProject(t, runtest.TestsYAML(2, runtest.WantsGood))
 	p.approve(driftstat.Options{Target: runtest.Pattern("")})
 	p.edit("tests:\n- {name: c0, prompt: p, skip: later, " + runtest.WantsGood + "}\n" +
 		"- {name: c1, prompt: p, gate: observed, " + runtest.WantsGood + "}\n")
 	a := p.approve(driftstat.Options{Target: runtest.Pattern("x")})
-	p.wantApproved("c0 60/60, c1 59/60")
-	if !strings.Contains(runtest.Warned(a.Warnings, "approval_unused"), "observed") || a.Cases[0].Floor != nil {
+	p.wantApproved("c0 60/60, c1 239/240")
+	if !strings.Contains(a.Cases[0].Reason, "observed") || a.Cases[0].Floor != nil {
 		t.Errorf("got %+v", a)
 	}
 }
 
-func TestCalibrateKeepsApprovalsAndNamesThoseThatItVoids(t *testing.T) {
-	p := newProject(t, runtest.TestsYAML(2, `golden: "1"`))
-	p.approve(driftstat.Options{Target: runtest.Rising(0.95)})
-	options := runtest.With(driftstat.Options{Target: runtest.Rising(0.9), Filter: "c1"})
-	c := runtest.Must(driftstat.Calibrate(t.Context(), options, p.suite))(t)
-	if len(c.Warnings) != 1 || c.Warnings[0].Code != "stale_approval" || c.Warnings[0].Case != "c1" {
-		t.Errorf("the warnings are %v", c.Warnings)
+func TestCalibrateNamesOnlyTheApprovalsThatCannotBeScoredAgain(t *testing.T) {
+	for keep, voided := range map[string]int{"true": 0, "false": 1} {
+		p := newProject(t, "keep_outputs: "+keep+runtest.TestsYAML(2, `golden: "1"`))
+		p.approve(driftstat.Options{Target: spaced(0.65)})
+		options := runtest.With(driftstat.Options{Target: spaced(0.6), Filter: "c1"})
+		c := runtest.Must(driftstat.Calibrate(t.Context(), options, p.suite))(t)
+		if len(c.Warnings) != voided {
+			t.Errorf("the warnings are %v", c.Warnings)
+		}
+		if _, err := p.tryNight(driftstat.Options{Target: spaced(0.65)}); (err != nil) != (voided > 0) {
+			t.Errorf("keep_outputs: %s gives %v", keep, err)
+		}
+		p.approve(driftstat.Options{From: "approved"})
+		p.wantApproved("c0 59/60, c1 60/60")
 	}
-	p.approve(driftstat.Options{From: "approved"})
-	p.wantApproved("c0 59/60, c1 60/60")
 }
 
 func TestSeveralSuitesEachGetTheirBaseline(t *testing.T) {

@@ -7,14 +7,9 @@ import (
 
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/runtest"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
-
-// staleness runs a night, and returns its warning about a stale approval.
-func (p *project) staleness(o driftstat.Options) string {
-	p.Helper()
-	return runtest.Warned(p.night(o).Warnings, "stale_approval")
-}
 
 func TestATargetIsApprovedOnlyOnItsOwnSamples(t *testing.T) {
 	const targets = "provider: openai\ntargets: {p: {model: a}, q: {model: b}}"
@@ -30,45 +25,64 @@ func TestATargetIsApprovedOnlyOnItsOwnSamples(t *testing.T) {
 		t.Error(a.Reason)
 	}
 
-	p.edit(targets + runtest.TestsYAML(1, "assert: [{contains: goo}]"))
-	got := p.staleness(driftstat.Options{Target: runtest.Pattern(""), Targets: q})
-	if !strings.Contains(got, "approve suite.yaml --target q --from approved") {
-		t.Errorf("the warning is %q", got)
-	}
+	p.edit(targets + runtest.TestsYAML(1, "assert: [{contains: better}]"))
+	_, err := p.tryNight(driftstat.Options{Target: runtest.Pattern(""), Targets: q})
+	runtest.WantError(t, err, "approve suite.yaml --new --target q")
 }
 
-func TestAnotherJudgeMakesAnApprovalStaleButAnotherTargetDoesNot(t *testing.T) {
+func TestOnlyAnotherJudgeOrRubricIsPaidFor(t *testing.T) {
 	service := new(runtest.BillingService)
 	server := httptest.NewServer(service)
 	defer server.Close()
 	t.Setenv("OPENAI_BASE_URL", server.URL)
 	t.Setenv("OPENAI_API_KEY", "none")
-	tests := "\ndefaults: {samples: 5}" + runtest.TestsYAML(1, "assert: [{rubric: Is it polite}]")
-
-	p := newProject(t, "provider: openai\nmodel: judge"+tests)
-	p.approve(driftstat.Options{})
-	p.edit("provider: openai\nmodel: judge-2" + tests)
-	p.wantHeld(p.night(driftstat.Options{}))
-
-	p.edit("provider: openai\nmodel: bot\njudge: {model: judge}" + tests)
-	p.approve(driftstat.Options{})
-	p.wantHeld(p.night(driftstat.Options{}))
-	p.edit("provider: openai\nmodel: bot\njudge: {model: judge-2}" + tests)
-	if got := p.staleness(driftstat.Options{}); !strings.Contains(got, "--from approved") {
-		t.Errorf("the warning is %q", got)
+	tests := func(more string) string {
+		return "\ndefaults: {samples: 5}" + runtest.TestsYAML(1, "assert: [{rubric: Is it polite}"+more+"]")
 	}
-	p.approve(driftstat.Options{From: "latest", Add: true})
+	p := newProject(t, "provider: openai\nmodel: judge"+tests(""))
+	// beyond counts the verdicts that were not on an answer drawn just now.
+	beyond := func(do func()) int64 {
+		answers, verdicts := service.Answers.Load(), service.Verdicts.Load()
+		do()
+		return service.Verdicts.Load() - verdicts - (service.Answers.Load() - answers)
+	}
+	var last *result.Result
+	night := func() { last = p.night(driftstat.Options{}) }
+
+	p.approve(driftstat.Options{})
+	p.edit("provider: openai\nmodel: judge-2" + tests(""))
+	if night(); runtest.Warned(last.Warnings, "stale_approval") != "" {
+		t.Errorf("another target that judges itself: %v", last.Warnings)
+	}
+
+	p.edit("provider: openai\nmodel: bot\njudge: {model: judge}" + tests(""))
+	p.approve(driftstat.Options{})
+	p.edit("provider: openai\nmodel: bot\njudge: {model: judge}" + tests(", {not_empty: true}"))
+	if calls := beyond(night); calls != 0 {
+		t.Errorf("a check beside the rubric took %d verdicts", calls)
+	}
+
+	p.edit("provider: openai\nmodel: bot\njudge: {model: judge-2}" + tests(""))
+	if calls := beyond(night); calls != 6 || !strings.Contains(runtest.Warned(last.Warnings, "stale_approval"), "6 calls") {
+		t.Errorf("another judge took %d verdicts: %v", calls, last.Warnings)
+	}
+	_, err := p.tryNight(driftstat.Options{Shard: "1/2"})
+	runtest.WantError(t, err, "driftstat approve suite.yaml --from approved")
+	if calls := beyond(func() { p.approve(driftstat.Options{From: "latest", Add: true}) }); calls != 0 {
+		t.Errorf("adding took %d verdicts", calls)
+	}
 	p.wantApproved("c0 6/6")
 
-	answers, verdicts := service.Answers.Load(), service.Verdicts.Load()
-	p.approve(driftstat.Options{From: "approved"})
-	if service.Answers.Load() != answers || service.Verdicts.Load() != verdicts+6 {
-		t.Errorf("renewing took %d answers and %d verdicts", service.Answers.Load()-answers, service.Verdicts.Load()-verdicts)
+	if calls := beyond(func() { p.approve(driftstat.Options{From: "approved"}) }); calls != 6 {
+		t.Errorf("renewing took %d verdicts", calls)
 	}
-	p.wantHeld(p.night(driftstat.Options{}))
+	if calls := beyond(night); calls != 0 {
+		t.Errorf("once stored, it took %d verdicts", calls)
+	}
+	p.wantHeld(last)
 }
 
-func TestAnotherContextMakesAnApprovalStale(t *testing.T) {
+func TestAnotherContextIsAnotherCheck(t *testing.T) {
 	suite := func(context string) string {
 		return runtest.TestsYAML(1, "context: "+context+", assert: [{numbers_grounded: true}]")
 	}
@@ -79,9 +93,7 @@ func TestAnotherContextMakesAnApprovalStale(t *testing.T) {
 	p.approve(night)
 	p.wantApproved("c0 60/60")
 	p.edit(suite("30 days"))
-	if p.staleness(night) == "" {
-		t.Error("the approval stands")
-	}
+	p.wantHeldTo(night, "c0 54/60")
 	p.approve(driftstat.Options{From: "approved"})
 	p.wantApproved("c0 54/60")
 	p.wantHeld(p.night(night))

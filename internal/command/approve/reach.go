@@ -52,7 +52,7 @@ func newReach(whole *suite.Suite, baseline *golden.Baseline) *reach {
 	plan.Fit(rules)
 	var inRounds []plan.Rule
 	for i, rule := range rules {
-		if rule.IsApproved() {
+		if rule.IsApproved() && rule.Kind == plan.Gate {
 			r.rules[all.Cases[i].Name] = *rule
 		}
 		if rule.Drawing == plan.InRounds {

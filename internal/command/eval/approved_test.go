@@ -62,12 +62,12 @@ func TestAnApprovedNightTellsNewFailuresFromKnownOnes(t *testing.T) {
 		for _, c := range r.Cases {
 			got = append(got, fmt.Sprint(c.Verdict, " ", c.Gate, " ", c.Change))
 		}
-		want := []string{"fail approved newly_failing", "pass approved still_weak", "pass approved fixed", "pass approved ", "fail adaptive "}
+		want := []string{"fail approved newly_failing", "pass approved still_weak", "pass approved ", "pass approved ", "fail adaptive "}
 		if !slices.Equal(got, want) || runtest.Warned(r.Warnings, "not_approved") == "" {
 			t.Errorf("got %q", got)
 		}
 		broken := r.Cases[0]
-		if !strings.Contains(broken.Reason, "% tonight, 100% when approved on ") ||
+		if !strings.Contains(broken.Reason, "% now, 100% when approved on ") ||
 			!strings.HasSuffix(broken.Reason, "; the served model changed from v1 to v2") || !strings.HasSuffix(broken.Command, `--filter '^c0$'`) {
 			t.Errorf("%s\n%s", broken.Reason, broken.Command)
 		}
@@ -84,10 +84,10 @@ func TestATypedGateOutranksAnApproval(t *testing.T) {
 	}{
 		{"", "", result.Pass},
 		{"adaptive", "", result.Pass},
-		{"statistical", "", result.Fail},
+		{"statistical", "", result.Pass},
 		{"observed", "", result.Fail},
-		{"", "statistical", result.Fail},
-		{"statistical", "adaptive", result.Pass},
+		{"", "observed", result.Fail},
+		{"observed", "adaptive", result.Pass},
 	} {
 		defaults := ""
 		if tt.typed != "" {
@@ -105,12 +105,14 @@ func TestRunDrawsAnApprovedCaseAgain(t *testing.T) {
 	run := func(target *runtest.Scripted) *result.Result {
 		return runtest.Must(driftstat.Run(t.Context(), runtest.With(driftstat.Options{Target: target}), s))(t)
 	}
-	r := run(runtest.Pattern("x"))
-	if r.Verdict != result.Pass || runtest.Brief(r.Cases[0]) != "pass 1/2" || r.Cases[2].Samples != 1 || runtest.Warned(r.Warnings, "too_weak") == "" {
+	r := run(&runtest.Scripted{Answer: func(r sampler.Request) string {
+		return map[bool]string{true: "bad", false: "good"}[r.Index == 0 && r.Case == "c0"]
+	}})
+	if r.Verdict != result.Pass || runtest.Brief(r.Cases[0]) != "pass 1/2" || r.Cases[2].Samples != 1 {
 		t.Errorf("one slip: %s; %s", r.Reason, runtest.Brief(r.Cases[0]))
 	}
 	r = run(runtest.Coin(1, runtest.Always(0)))
-	if runtest.Brief(r.Cases[0]) != "fail 0/2" || r.Cases[1].Verdict != result.Fail || r.Cases[1].Samples < 4 || r.Cases[2].Gate != "none" {
+	if runtest.Brief(r.Cases[0]) != "fail 0/2" || r.Cases[1].Verdict != result.Fail || r.Cases[1].Samples < 4 || r.Cases[2].Samples != 1 {
 		t.Errorf("all dead: %s, %s, %s", runtest.Brief(r.Cases[0]), runtest.Brief(r.Cases[1]), runtest.Brief(r.Cases[2]))
 	}
 }
@@ -195,10 +197,8 @@ func TestSamplesOfAnOldPromptDoNotLowerTheBarForANewOne(t *testing.T) {
 		return runtest.SuiteIn(t, ".", "provider: echo\ntests: [{name: r, prompt: "+days+" days, assert: [contains: "+days+" days]}]")
 	}
 	runtest.Must(driftstat.Approve(t.Context(), driftstat.Options{}, policy("30")))(t)
-	r := runtest.Eval(t, driftstat.Options{}, policy("60"))
-	if remedy := runtest.Warned(r.Warnings, "stale_approval"); !strings.Contains(remedy, "on new samples") {
-		t.Errorf("the remedy is %q", remedy)
-	}
+	_, err := driftstat.Eval(t.Context(), driftstat.Options{}, policy("60"))
+	runtest.WantError(t, err, "most of its approved outputs fail it now", "--new")
 	if renewed := runtest.Must(driftstat.Approve(t.Context(), driftstat.Options{From: "approved"}, policy("60")))(t); renewed.OK() {
 		t.Errorf("renewed: %s", renewed.Reason)
 	}
@@ -288,21 +288,67 @@ func TestOldSamplesDoNotRenewACaseThatTheyNoLongerSuit(t *testing.T) {
 		runtest.Must(driftstat.Approve(t.Context(), drawn, runtest.SuiteIn(t, ".", runtest.TestsYAML(1, before))))(t)
 		o.From = "approved"
 		renewed := runtest.Must(driftstat.Approve(t.Context(), o, runtest.SuiteIn(t, ".", runtest.TestsYAML(1, after))))(t)
-		if renewed.OK() || !strings.Contains(renewed.Cases[0].Reason, "its old samples") {
+		if renewed.OK() || !strings.Contains(renewed.Cases[0].Reason, "its approved outputs") {
 			t.Errorf("%s: %s %s", after, renewed.Reason, renewed.Cases[0].Reason)
 		}
 	}
 }
 
-func TestApproveShowsTheOutliersThatSetAThreshold(t *testing.T) {
-	model := &runtest.Scripted{Answer: func(r sampler.Request) string {
-		if r.Index%7 == 0 {
-			return fmt.Sprint("0.25", r.Index, " off topic")
+func TestAWeakCaseIsFixedOnlyWhenShownAboveItsMinimum(t *testing.T) {
+	s := runtest.SuiteOf(t, runtest.TestsYAML(12, runtest.WantsGood))
+	runtest.ApproveWith(t, s, runtest.Pattern(runtest.Tally(48, 60)), 60)
+	for passes, want := range map[int]result.Change{60: result.Fixed, 57: "", 50: result.StillWeak} {
+		r := runtest.Eval(t, driftstat.Options{Target: runtest.Pattern(runtest.Tally(passes, 60)), Samples: 60, Fixed: true}, s)
+		if got := r.Cases[0].Change; got != want {
+			t.Errorf("%d of 60 is %q", passes, got)
 		}
-		return fmt.Sprint("0.95", r.Index, " on topic")
-	}}
-	approval := runtest.Must(driftstat.Approve(t.Context(), runtest.With(driftstat.Options{Target: model}), runtest.SuiteOf(t, runtest.TestsYAML(1, `golden: "1"`))))(t)
-	if message := runtest.Warned(approval.Warnings, "false_accepts"); !strings.Contains(message, "off topic") {
-		t.Errorf("got %v", approval.Warnings)
+	}
+}
+
+func TestATypedMinimumThatTheApprovalMetStillBinds(t *testing.T) {
+	slips := runtest.Pattern(strings.Repeat(runtest.Tally(16, 17), 30))
+	for _, tt := range []struct {
+		minimum  string
+		approved *runtest.Scripted
+		want     result.Verdict
+	}{
+		{"0.99", runtest.Pattern(""), result.Fail},
+		{"1", runtest.Pattern(""), result.Fail},
+		{"0.9", runtest.Pattern(""), result.Pass},
+		{"0.99", slips, result.Pass},
+	} {
+		s := runtest.SuiteOf(t, runtest.TestsYAML(1, runtest.WantsGood+", min_pass_rate: "+tt.minimum))
+		runtest.ApproveWith(t, s, tt.approved, 0)
+		if r := runtest.Eval(t, driftstat.Options{Target: slips}, s); r.Verdict != tt.want {
+			t.Errorf("94%% under %s: %s: %s", tt.minimum, r.Verdict, r.Reason)
+		}
+		if again := runtest.Must(driftstat.Approve(t.Context(), runtest.With(driftstat.Options{Target: slips}), s))(t); again.OK() != (tt.want == result.Pass) {
+			t.Errorf("approving 94%% under %s: %s", tt.minimum, again.Reason)
+		}
+	}
+}
+
+func TestARunInWhichNothingCanFailDoesNotPass(t *testing.T) {
+	s := runtest.SuiteOf(t, runtest.TestsYAML(3, runtest.WantsGood))
+	dead := runtest.With(driftstat.Options{Target: runtest.Coin(1, ratesByName(map[string]float64{"c0": 0}))})
+	runtest.Must(driftstat.Approve(t.Context(), dead, s))(t)
+	for filter, want := range map[string]result.Verdict{"": result.Pass, "c0": result.Inconclusive} {
+		dead.Filter = filter
+		for _, command := range []func(context.Context, driftstat.Options, ...*driftstat.Suite) (*result.Result, error){driftstat.Eval, driftstat.Run} {
+			if r := runtest.Must(command(t.Context(), dead, s))(t); r.Verdict != want {
+				t.Errorf("%s --filter %q: %s: %s", r.Command, filter, r.Verdict, r.Reason)
+			}
+		}
+	}
+}
+
+func TestASuiteThatIsNotApprovedSaysSo(t *testing.T) {
+	s := runtest.SuiteOf(t, runtest.TestsYAML(2, runtest.WantsGood))
+	says := func() bool {
+		return strings.Contains(runtest.Eval(t, driftstat.Options{Target: runtest.Pattern("")}, s).Reason, "driftstat approve")
+	}
+	before := says()
+	if runtest.ApproveWith(t, s, runtest.Pattern(""), 0); !before || says() {
+		t.Errorf("before approving, it says so: %v", before)
 	}
 }

@@ -67,7 +67,9 @@ func refuseUnchecked(s *engine.SuiteRun, snapshots score.Snapshots) error {
 func FixedRule(c *suite.Case, held *golden.Approval, tests int) plan.Rule {
 	rule := plan.Rule{Kind: plan.Observed, Drawing: plan.Fixed, Reference: approval.Reference(c, nil), Tests: tests}
 	if c.Gate != suite.Observed || c.MinPassRate == 0 {
-		rule = plan.Held(approval.Reference(c, held), tests)
+		reference := approval.Reference(c, held)
+		reference.Binds = held != nil && approval.MeetsTypedMinimum(c, held.Count())
+		rule = plan.Held(reference, tests)
 	}
 	rule.Samples = c.Samples
 	rule.MaxErrorRate = c.MaxErrorRate

@@ -19,6 +19,10 @@ const NothingStored = "its approval stores no outputs to score again"
 // thresholdCollapse is a fall of a threshold that shows the old outputs to be far from the new golden.
 const thresholdCollapse = 0.2
 
+// belowMinimumLevel is how unlikely the old outputs must be at a typed minimum, to be below it.
+// It is low since all the cases of a suite are asked, and one is enough to refuse the run.
+const belowMinimumLevel = 0.001
+
 // A Renewal brings a suite's approvals up to date with its checks, by scoring their stored outputs again.
 type Renewal struct {
 	// Baseline is a copy, in which the approvals and thresholds are renewed once Run returns.
@@ -159,6 +163,8 @@ func WhyUnfit(c *suite.Case, stored *golden.Baseline, then, now stats.Count) str
 	switch {
 	case now.Rate() < then.Rate()/2:
 		return "most of its approved outputs fail it now"
+	case MeetsTypedMinimum(c, then) && stats.PBelow(now, stats.Count{}, c.MinPassRate) <= belowMinimumLevel:
+		return "its approved outputs are below its min_pass_rate now"
 	case c.BluntThreshold != "" && old != nil && old.Threshold == c.Threshold:
 		return ""
 	case c.BluntThreshold != "",
@@ -166,4 +172,10 @@ func WhyUnfit(c *suite.Case, stored *golden.Baseline, then, now stats.Count) str
 		return "its approved outputs are far from its new golden"
 	}
 	return ""
+}
+
+// MeetsTypedMinimum reports whether the suite gives the case a minimum, and the count reaches it.
+// An approval that does leaves the minimum in force. One that does not was accepted as weak.
+func MeetsTypedMinimum(c *suite.Case, count stats.Count) bool {
+	return c.MinTyped && c.MinPassRate > 0 && count.Rate() >= c.MinPassRate-1e-9
 }

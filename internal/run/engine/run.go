@@ -216,14 +216,3 @@ func (r *Run) WarnOf(s *SuiteRun, warnings ...warn.Warning) {
 		r.Warn(w)
 	}
 }
-
-// Count returns a run of one resolved suite, for samples that the caller holds and gives to take.
-func Count(name string, s *SuiteRun, ruleOf func(*CaseRun) plan.Rule) (run *Run, take func(*runlog.Record)) {
-	run = &Run{Header: &runlog.Header{Command: name, Suites: []*suite.Suite{s.Suite}}}
-	run.addSuite(s)
-	for _, c := range s.Cases {
-		c.Rule = ruleOf(c)
-	}
-	run.schedule()
-	return run, run.take
-}

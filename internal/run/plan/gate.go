@@ -15,7 +15,7 @@ const usualQuantile = 0.1
 func Held(reference Reference, tests int) Rule {
 	rule := Rule{Kind: Gate, Drawing: Fixed, Reference: reference, Tests: tests, Role: Contributes}
 	switch {
-	case reference.IsApproved():
+	case reference.IsApproved() && (!reference.Binds || reference.MinRate < 1):
 		// Among many approvals some are lucky, and their cases must still be able to pass.
 		rule.Quantile = min(usualQuantile, 2/float64(tests))
 	case reference.MinRate == 0:
@@ -50,8 +50,8 @@ func (r Rule) gateConfig(t Tally) stats.AdaptiveConfig {
 		Baseline: r.Approved, Quantile: r.Quantile, Samples: r.Samples,
 		FailAlpha: Alpha / float64(r.Tests), NoFloor: r.Role == Relies,
 	}
-	if !r.IsApproved() {
-		config.MinRate = r.MinRate
+	if !r.IsApproved() || r.Binds {
+		config.MinRate, config.Binds = r.MinRate, r.Binds
 	}
 	// Samples that were stopped by their outcomes are judged as they would be live.
 	if !r.Stopping.Early() && r.Drawing != InRounds {

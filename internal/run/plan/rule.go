@@ -71,6 +71,8 @@ type Reference struct {
 	MinRate float64 `json:"min_pass_rate"`
 	// Approved, if it has a sample, takes the place of MinRate.
 	Approved stats.Count `json:"approved,omitzero"`
+	// Binds says that MinRate holds beside Approved.
+	Binds bool `json:"min_binds,omitempty"`
 	// ApprovedFirst is the part of Approved that was drawn before its top-up, if it had one.
 	ApprovedFirst stats.Count `json:"approved_first,omitzero"`
 	// ApprovedErrors counts the approval's draws that ended in errors of their own, beside its samples.
@@ -124,7 +126,7 @@ func (r Rule) kindIsValid() bool {
 	switch r.Kind {
 	case Gate:
 		if r.IsApproved() {
-			return r.Quantile > 0 && r.Quantile < 1
+			return r.Quantile > 0 && r.Quantile < 1 && (!r.Binds || r.MinRate > 0 && r.MinRate < 1)
 		}
 		return r.MinRate > 0 && r.MinRate < 1
 	case Retired:
