@@ -63,7 +63,7 @@ func tryFunction(t *testing.T, function, check string) (sampler.Target, error) {
 	}
 	ctx, stop := worker.WithPool(t.Context())
 	t.Cleanup(stop)
-	return OpenTargetIn(ctx, functionSuite(t, "provider: "+provider+"\nmodel: m\nconfig: {function: '"+function+"'}\n"+
+	return OpenTarget(ctx, functionSuite(t, "provider: "+provider+"\nmodel: m\nconfig: {function: '"+function+"'}\n"+
 		"tests: [{name: a, prompt: Hi, assert: ["+check+"]}]"))
 }
 

@@ -73,7 +73,7 @@ func TestAFileThatTheTargetWouldNotSeeIsRefused(t *testing.T) {
 		}
 		sound := sampler.Part{Kind: sampler.AudioPart, MediaType: "audio/wav", Data: "AAAA"}
 		s.Cases[0].Messages[0] = sampler.NewMessage("user", sampler.Body{Parts: []sampler.Part{sound}})
-		if _, err := OpenTarget(s); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := OpenTarget(t.Context(), s); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v", head, err)
 		}
 	}

@@ -26,7 +26,7 @@ func drawWithVars(t *testing.T, head string, args ...any) (sampler.Reply, error)
 	if err != nil {
 		t.Fatal(err)
 	}
-	target, err := OpenTarget(s)
+	target, err := OpenTarget(t.Context(), s)
 	if err != nil {
 		return sampler.Reply{}, err
 	}

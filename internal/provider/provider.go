@@ -60,20 +60,12 @@ func (o opening) errorf(format string, args ...any) error {
 // Open returns the live target that service describes; paths in it are
 // relative to s. No secret appears in the target's replies or errors,
 // and no reasoning in its outputs.
-func Open(s *suite.Suite, service suite.Service) (sampler.Target, error) {
-	return OpenIn(context.Background(), s, service)
-}
-
-// OpenIn is Open with the context that a function is loaded in.
-func OpenIn(ctx context.Context, s *suite.Suite, service suite.Service) (sampler.Target, error) {
+func Open(ctx context.Context, s *suite.Suite, service suite.Service) (sampler.Target, error) {
 	return openFor(ctx, s, service, nil)
 }
 
 // OpenTarget is Open for the suite's own target, which is given each case's tools and script.
-func OpenTarget(s *suite.Suite) (sampler.Target, error) { return OpenTargetIn(context.Background(), s) }
-
-// OpenTargetIn is OpenTarget with the context that a function is loaded in.
-func OpenTargetIn(ctx context.Context, s *suite.Suite) (sampler.Target, error) {
+func OpenTarget(ctx context.Context, s *suite.Suite) (sampler.Target, error) {
 	cases := map[string]*suite.Case{}
 	traits := TraitsOf(s.Target)
 	for _, c := range s.Cases {

@@ -59,7 +59,7 @@ func tryOpen(t *testing.T, dir, head string) (sampler.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Open(s, s.Target)
+	return Open(t.Context(), s, s.Target)
 }
 
 func open(t *testing.T, head string, args ...any) sampler.Target {
@@ -354,7 +354,7 @@ func TestConfigKeysAreThoseAccepted(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err = Open(s, s.Target); name == Replay {
+		if _, err = Open(t.Context(), s, s.Target); name == Replay {
 			_, err = ReplayFile(s)
 		}
 		if _, listed := keys[name]; !listed || err == nil || name != Echo && !strings.HasSuffix(err.Error(), "use one of "+strings.Join(keys[name], ", ")) {

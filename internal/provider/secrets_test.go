@@ -53,7 +53,7 @@ func TestALogKeepsNoFreeFormSetting(t *testing.T) {
 	if !strings.Contains(valueText(s), typedKey) {
 		t.Error("the suite itself was changed")
 	}
-	if _, err := Open(s, s.ForLog().Target); err == nil || !strings.Contains(err.Error(), "--suite") {
+	if _, err := Open(t.Context(), s, s.ForLog().Target); err == nil || !strings.Contains(err.Error(), "--suite") {
 		t.Errorf("opening a digest gave %v", err)
 	}
 }

@@ -25,7 +25,7 @@ func openWithTools(t *testing.T, head string, args ...any) sampler.Target {
 	if err != nil {
 		t.Fatal(err)
 	}
-	target, err := OpenTarget(s)
+	target, err := OpenTarget(t.Context(), s)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -86,5 +86,5 @@ func OpenJudge(ctx context.Context, s *suite.Suite) (sampler.Target, error) {
 	if s.Judge.Provider == "" || s.Judge.Provider == provider.Replay {
 		return nil, fmt.Errorf("%s: a rubric needs a model to judge it; add judge: with a provider and a model", s.Path)
 	}
-	return provider.OpenIn(ctx, s, s.Judge)
+	return provider.Open(ctx, s, s.Judge)
 }

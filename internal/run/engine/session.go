@@ -108,7 +108,7 @@ func (b *Setup) openTargets(ctx context.Context, turns *conversation.Journal) (t
 		}
 		targets[i] = b.Options.Target
 		if targets[i] == nil {
-			targets[i], err = provider.OpenTargetIn(ctx, s.Suite)
+			targets[i], err = provider.OpenTarget(ctx, s.Suite)
 		}
 		if err != nil {
 			return nil, err
