@@ -35,14 +35,23 @@ var parts = []part{
 	{"gates", withBench(raceGates)},
 	{"report", withBench(raceReports)},
 	{"growth", withBench(measureGrowth)},
+	{"approve", withBench(raceApprovals)},
 	{"embedding", benchEmbedding},
 	{"contradiction", benchContradiction},
+}
+
+func partNames() string {
+	var names []string
+	for _, p := range parts {
+		names = append(names, p.name)
+	}
+	return strings.Join(names, ",")
 }
 
 func main() {
 	log.SetFlags(0)
 	var o options
-	flag.StringVar(&o.only, "only", "engine,functions,gates,report,growth,embedding,contradiction", "the `parts` to run")
+	flag.StringVar(&o.only, "only", partNames(), "the `parts` to run")
 	flag.StringVar(&o.beside, "beside", "", "another driftstat `binary`, to take turns with this tree")
 	flag.StringVar(&o.log, "log", "", "keep report's log of a million samples in this `file`, or use it if it exists")
 	flag.StringVar(&o.python, "python", "python3", "`path` of the Python that has the peers")
@@ -69,7 +78,7 @@ func run(ctx context.Context, o options, args []string) error {
 	chosen := strings.Split(o.only, ",")
 	for _, name := range chosen {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
-			return fmt.Errorf("-only has %q; want engine, functions, gates, report, growth, embedding or contradiction", name)
+			return fmt.Errorf("-only has %q; want some of %s", name, partNames())
 		}
 	}
 	for _, p := range parts {

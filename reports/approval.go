@@ -22,17 +22,34 @@ func newApproval(r *result.Approval) approval {
 	return approval{r, newLabels(r.Cases, func(c result.ApprovedCase) *result.Detail { return c.Detail })}
 }
 
+// lowered marks a case whose new approval is worse than its last. It is the first thing that a reviewer should see.
+var lowered = status{"lowered", doubt, 3}
+
+// shownVerdict is not green where the bar was lowered, though the command did as it was asked.
+func (a approval) shownVerdict() result.Verdict {
+	if a.Verdict == result.Pass && a.has(lowered) {
+		return result.Changed
+	}
+	return a.Verdict
+}
+
+func (a approval) has(s status) bool {
+	return slices.ContainsFunc(a.Cases, func(c result.ApprovedCase) bool { return approvalStatus(c) == s })
+}
+
 func approvalStatus(c result.ApprovedCase) status {
 	switch {
 	case c.Verdict == result.Error:
 		return statusOf(result.Error)
 	case c.Action == result.Refused:
 		return refused
+	case c.Worse:
+		return lowered
 	case c.Weak:
 		return weak
 	case orZero(c.Calibration).Blunt != "":
 		return tooLoose
-	case c.Action == result.Kept:
+	case c.Action == result.Kept || c.Action == result.Pruned:
 		return status{string(c.Action), neutral, 6}
 	}
 	return status{string(c.Action), good, 10}
@@ -122,12 +139,12 @@ func (a approval) print(p *page) {
 	p.sayAny(a.legend())
 	p.sayAny(spendSentence(a.Spend))
 	p.warnings(newWarningSet(a.Warnings, a.severalSuites()))
-	p.verdict(a.Verdict, joined(" ", a.Reason, wrote(a.Baselines)))
+	p.verdict(a.shownVerdict(), joined(" ", a.Reason, wrote(a.Baselines)))
 }
 
 func (a approval) outline() *outline {
 	o := &outline{
-		Command: "approve", Subject: text.Some(a.Baselines, 3), Verdict: a.Verdict, Reason: a.Reason,
+		Command: "approve", Subject: text.Some(a.Baselines, 3), Verdict: a.shownVerdict(), Reason: a.Reason,
 		Run: runFacts(a.Run, a.Log), Warnings: newWarningSet(a.Warnings, a.severalSuites()), charts: a.charts,
 	}
 	l := a.listing()
@@ -136,9 +153,9 @@ func (a approval) outline() *outline {
 		r.Label = l.label(c)
 		return r
 	}, l.fields)
-	hasWeak := slices.ContainsFunc(o.Rows, func(r row) bool { return r.Status == weak })
 	o.Advice = joined(" ",
-		when(hasWeak, "Read the weak cases first: failures like theirs will no longer turn a run red."),
+		when(a.has(lowered), "Is the fall meant? Later runs are held to the lower rate, so read those cases first."),
+		when(a.has(weak), "Read the weak cases: failures like theirs will no longer turn a run red."),
 		wrote(a.Baselines))
 	if legend := a.legend(); legend != "" {
 		o.Findings = []string{legend}
@@ -163,7 +180,7 @@ func approvalReason(c result.ApprovedCase) string {
 
 func (a approval) row(c result.ApprovedCase) row {
 	r := row{
-		Suite: c.Suite, Name: c.Name, Verdict: c.Verdict, Status: approvalStatus(c), Explain: c.Weak,
+		Suite: c.Suite, Name: c.Name, Verdict: c.Verdict, Status: approvalStatus(c), Explain: c.Weak || c.Worse,
 		Keywords: []string{c.Name}, Failures: c.Failures, Detail: c.Detail,
 		open: func(v *caseView) { openApproved(v, c) },
 	}
@@ -173,6 +190,9 @@ func (a approval) row(c result.ApprovedCase) row {
 	r.Hint = cmp.Or(c.Reason, when(r.Status == tooLoose, orZero(c.Calibration).Blunt), hintOf(r.Status, c.Failures, ""))
 	r.Sentence = fmt.Sprintf("%d of %s passed%s%s.", c.Passes, text.Count(c.Samples, "sample"),
 		when(c.Weak, ", and it is approved below its minimum of "+phrase.PlainPercent(c.MinPassRate)), errorsClause(c.Errors))
+	if c.Action == result.Pruned {
+		r.Sentence = "The suite no longer has it, so its approval was removed."
+	}
 	notes := []string{
 		approvalReason(c),
 		faultSentence(c.Detail),
