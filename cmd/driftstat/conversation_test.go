@@ -78,7 +78,7 @@ func TestARunKilledInsideAConversationResumesToTheSameResult(t *testing.T) {
 			t.Fatalf("turn %d: the run ended by itself, with exit code %d", turn, killed.code)
 		}
 		sameOutcome(p, p.finish(append(eval, "--resume", log)...), unbroken)
-		if repeated := len(server.received()) - before - calls; repeated > turn {
+		if repeated := len(server.received()) - before - calls; repeated > 1 {
 			t.Errorf("turn %d: %d calls were made again", turn, repeated)
 		}
 	}

@@ -135,7 +135,7 @@ func TestAFailureOutranksASpentBudget(t *testing.T) {
 	p.run(1, "eval", "suite.yaml", "--max-calls", "60", "-j", "1")
 }
 
-func TestCachedRepliesAndAChangingModelAreNoticed(t *testing.T) {
+func TestAChangingModelIsNoticed(t *testing.T) {
 	server := newStandIn(perfect)
 	p := newProject(t, server)
 	p.writeSuite("", 2, "")
@@ -143,9 +143,9 @@ func TestCachedRepliesAndAChangingModelAreNoticed(t *testing.T) {
 		t.Errorf("a healthy server: %v", r.Warnings)
 	}
 	server.setBefore(func(w http.ResponseWriter, c call) bool {
-		return json.NewEncoder(w).Encode(chatReply(c.Prompt, fmt.Sprint("gpt-4o-v", c.Seed/20), "good")) == nil
+		return json.NewEncoder(w).Encode(chatReply(c.key(), fmt.Sprint("gpt-4o-v", c.Seed/10), "good")) == nil
 	})
-	if got := codes(p.result(0, "eval", "suite.yaml").Warnings); got != "cached_replies model_changed " {
+	if got := codes(p.result(0, "eval", "suite.yaml").Warnings); got != "model_changed " {
 		t.Errorf("got %s", got)
 	}
 }

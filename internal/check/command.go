@@ -183,6 +183,7 @@ type facts struct {
 	Case     string            `json:"case"`
 	Sample   int               `json:"sample"`
 	Messages []sampler.Message `json:"messages"`
+	Vars     map[string]any    `json:"vars,omitempty"`
 	Goldens  []string          `json:"goldens"`
 	Output   string            `json:"output"`
 	Status   string            `json:"status"`
@@ -199,6 +200,7 @@ func writeFacts(s *Subject) (path string, err error) {
 		Case:     s.Request.Case,
 		Sample:   s.Request.Index,
 		Messages: notNull(s.Request.Messages),
+		Vars:     s.Request.Vars,
 		Goldens:  notNull(s.Goldens),
 		Output:   s.Reply.Output,
 		Status:   trajectory.Status(&s.Reply),

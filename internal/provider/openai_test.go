@@ -1,7 +1,9 @@
 package provider
 
 import (
+	"fmt"
 	"math"
+	"net/http"
 	"testing"
 
 	"github.com/driftstat/driftstat/internal/call/fault"
@@ -188,4 +190,30 @@ func FuzzReplies(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestACompatibleEmbedderGetsAtMostAHundredTexts(t *testing.T) {
+	t.Setenv("DRIFTSTAT_CACHE", t.TempDir())
+	server := serve(t, func(w http.ResponseWriter, c call) {
+		if sent(c, ".input | length > 100") == "true" {
+			respond(w, 400, `{"error": "at most 100 requests can be in one batch"}`)
+			return
+		}
+		respond(w, 200, sent(c, `{data: [.input | keys[] | {index: ., embedding: [1, .]}]}`))
+	})
+	s, err := load(t, t.TempDir(), "embedder: {provider: openai, model: e, config: {base_url: '"+server.URL+"'}}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	embedder, err := OpenEmbedder(t.Context(), s, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var texts []string
+	for i := range 250 {
+		texts = append(texts, fmt.Sprint("golden ", i))
+	}
+	if vectors, err := embedder.Embed(t.Context(), texts); err != nil || len(vectors) != 250 {
+		t.Errorf("got %d vectors, %v", len(vectors), err)
+	}
 }

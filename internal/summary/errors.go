@@ -6,7 +6,6 @@ import (
 
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/plan"
-	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 )
@@ -18,8 +17,7 @@ func ownErrors(c *engine.CaseRun) int { return min(c.Digest.Faults.OwnErrors, c.
 // withholdForErrors takes a pass from each case, and from the run, that would not stand
 // if its errors were failures. cases are those of r, in order, and r has its verdict.
 func withholdForErrors(r *result.Result, run *engine.Run, cases []*engine.CaseRun) {
-	// A log of an earlier release keeps the verdict that it had.
-	if r.Summary.Errors == 0 || run.Header.Format < runlog.Format || run.Header.Provisional() {
+	if r.Summary.Errors == 0 || run.Header.Provisional() {
 		return
 	}
 	green := []result.Verdict{result.Pass, result.Changed}

@@ -84,7 +84,6 @@ func adaptiveOnWorkers(r *rig) {
 	// A history then ends with its first batches, however large the machine's speed makes them.
 	r.env = append(r.env, "DRIFTSTAT_TEST_HISTORY_EVENTS=15")
 	r.suite("", "100", "97", "100 refusing", "70")
-	r.adaptive()
 	r.approve(map[string]int{"case-1": 60, "case-3": 45})
 	r.worker("a")
 	local := r.local("eval", "suite.yaml", "--json").expect(r, 0, `"approved"`, `"adaptive"`)

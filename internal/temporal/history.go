@@ -2,6 +2,7 @@ package temporal
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
+
+	"github.com/driftstat/driftstat/internal/run/runlog"
 )
 
 // A historyReader reads a run's histories, from the first.
@@ -53,6 +56,12 @@ func findRun(ctx context.Context, c client.Client, id string) (*historyReader, e
 	return h, h.readJob(ctx)
 }
 
+// A storedJob is a job of any release, read for its log. That needs no baseline.
+type storedJob struct {
+	job
+	Header, Baselines json.RawMessage
+}
+
 // readJob reads the job from the first history.
 func (h *historyReader) readJob(ctx context.Context) error {
 	first, err := firstEvent(ctx, h.client, h.run, h.historyID)
@@ -66,9 +75,13 @@ func (h *historyReader) readJob(ctx context.Context) error {
 	if err := decodeInput(first, &in); err != nil {
 		return err
 	}
-	h.job = &job{}
-	if err := h.unpack(ctx, in.Job, h.job); err != nil {
+	var stored storedJob
+	if err := h.unpack(ctx, in.Job, &stored); err != nil {
 		return err
+	}
+	h.job = &stored.job
+	if h.job.Header, err = runlog.DecodeHeader(stored.Header); err != nil {
+		return unreadable(err)
 	}
 	if err := h.job.validate(); err != nil {
 		return err

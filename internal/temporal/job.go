@@ -3,6 +3,8 @@ package temporal
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/driftstat/driftstat/golden"
@@ -44,6 +46,10 @@ func newJob(run *engine.Run, resumes string) (*job, error) {
 		places[key] = place
 	}
 	states, keys := run.States()
+	if slices.ContainsFunc(states, func(c *plan.Case) bool { return c.Rule.Old != nil }) {
+		return nil, fmt.Errorf("%s has a rule of an earlier release, which workers cannot follow; "+
+			"finish it with driftstat eval --resume", resumes)
+	}
 	for _, key := range keys {
 		j.Cases = append(j.Cases, places[key])
 	}
@@ -97,7 +103,7 @@ func (j *job) keys() []runlog.Key {
 // validate refuses a job that this build would misread.
 func (j *job) validate() error {
 	h := j.Header
-	if h == nil || h.Format > runlog.Format || h.Command != runlog.Eval || len(j.Baselines) != len(h.Suites) {
+	if h == nil || h.Format > runlog.Format || h.Command != runlog.Eval {
 		return errors.New("the run is not in a form that this driftstat-temporal knows; " + sameRelease)
 	}
 	return nil

@@ -43,15 +43,15 @@ func storedHistory(t testing.TB, protocol string) *history.History {
 	return stored
 }
 
-// recordHistory records a run with rounds, early stopping, retries, errors and timers.
+// recordHistory records a run with both gates, retries, errors and timers.
 func recordHistory(t *testing.T) {
 	r := newRig(t, newServer(t), 0)
 	r.suite("", "100", "0")
-	r.write("statistical.yaml", r.read("suite.yaml"))
+	r.observed()
+	r.write("observed.yaml", r.read("suite.yaml"))
 	r.suite("", "100 shaky", "90 refusing", "100 forbidden")
-	r.adaptive()
 	r.worker("a")
-	r.run("eval", "statistical.yaml", "suite.yaml", "--samples=10", "-j=4", "--rpm=1200", "--id=stored").expect(r, 1)
+	r.run("eval", "observed.yaml", "suite.yaml", "--samples=10", "-j=4", "--rpm=1200", "--id=stored").expect(r, 1)
 
 	var recorded history.History
 	for events := r.client.GetWorkflowHistory(t.Context(), "stored", "", false, 0); events.HasNext(); {
@@ -105,7 +105,7 @@ func TestFinishedRunsOfEveryProtocolCanBeFetched(t *testing.T) {
 			end, err := h.follow(t.Context(), func(out output) error { return log.take(t.Context(), h.store, out) })
 			r.must(err)
 			r.must(log.Close())
-			result := r.local("report", "run.jsonl", "--json").expect(r, 0).result(r)
+			result := r.local("report", "run.jsonl", "--json").expect(r, 1).result(r)
 			got := result.Summary
 			if end.Stop != "" || result.Verdict != "fail" ||
 				got.Cases != want.cases || got.Passes != want.passes || got.Samples != want.samples {

@@ -52,14 +52,14 @@ defaults: {seed: 0, timeout: ` + r.timeout + `, assert: [starts_with: good]}
 		content += fmt.Sprintf("  - {name: case-%d, prompt: case-%[1]d %s}\n", i, prompt)
 	}
 	if r.server == nil {
-		content = strings.Replace(content, "${MODEL_URL}", r.model.URL+"/simulated", 1)
+		content = strings.Replace(content, `${MODEL_URL}"`, r.model.URL+`/simulated", api_key: "${OPENAI_API_KEY}"`, 1)
 	}
 	r.write("suite.yaml", content)
 }
 
-// adaptive puts suite.yaml under the adaptive gate.
-func (r *rig) adaptive() {
-	r.write("suite.yaml", strings.Replace(r.read("suite.yaml"), "defaults: {", "defaults: {gate: adaptive, ", 1))
+// observed puts suite.yaml under the observed gate.
+func (r *rig) observed() {
+	r.write("suite.yaml", strings.Replace(r.read("suite.yaml"), "defaults: {", "defaults: {gate: observed, ", 1))
 }
 
 func (r *rig) write(name, content string) {
@@ -85,7 +85,7 @@ func self(t testing.TB) string {
 }
 
 func (r *rig) credentials(caller string) []string {
-	return []string{"OPENAI_API_KEY=" + workerKey, "MODEL_URL=" + r.model.URL + "/" + caller}
+	return []string{"OPENAI_API_KEY=" + workerKey, "OPENAI_BASE_URL=" + r.model.URL, "MODEL_URL=" + r.model.URL + "/" + caller}
 }
 
 // worker starts one in an empty folder.

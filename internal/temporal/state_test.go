@@ -13,7 +13,8 @@ import (
 // fill sets every exported field that v holds to a value other than zero.
 func fill(v reflect.Value) {
 	switch {
-	case !v.CanSet():
+	// The one interface is a retired rule, which a job refuses.
+	case !v.CanSet(), v.Kind() == reflect.Interface:
 	case v.CanInt():
 		v.SetInt(3)
 	case v.CanUint():
@@ -27,6 +28,9 @@ func fill(v reflect.Value) {
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 		fill(v.Index(0))
+	case v.Kind() == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		fill(v.Elem())
 	case v.Kind() == reflect.Struct:
 		for i := range v.NumField() {
 			fill(v.Field(i))

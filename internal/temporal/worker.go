@@ -2,6 +2,7 @@ package temporal
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -188,6 +189,9 @@ func (j *openJob) load(ctx context.Context, from store, p payload, allowed polic
 	}
 	if err := stored.validate(); err != nil {
 		return err
+	}
+	if len(stored.Baselines) != len(stored.Header.Suites) {
+		return errors.New("the run lacks a suite's baseline; " + sameRelease)
 	}
 	for _, s := range stored.Header.Suites {
 		if err := allowed.admit(s); err != nil {

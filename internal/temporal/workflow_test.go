@@ -48,13 +48,13 @@ func (r *rig) errors() []*runlog.Record {
 }
 
 func TestEveryGateGivesTheLocalResultAcrossHistoriesAndResumes(t *testing.T) {
-	for _, gate := range []string{"statistical", "adaptive", "approved"} {
+	for _, gate := range []string{"observed", "adaptive", "approved"} {
 		t.Run(gate, func(t *testing.T) {
 			// Several cases are near their minimum, so an adaptive run takes many rounds and all its budget.
 			r := simulated(t, "100", "95", "88 refusing", "86", "84", "60", "87")
 			switch gate {
-			case "adaptive":
-				r.adaptive()
+			case "observed":
+				r.observed()
 			case "approved":
 				r.approve(map[string]int{"case-0": 60, "case-1": 58, "case-4": 50, "case-5": 60})
 			}

@@ -32,7 +32,7 @@ func answered(samples, errors int) stats.Count {
 // ErrorsUndoPass reports whether a case that passed, and had so many errors of its own, cannot be said to.
 func (r Rule) ErrorsUndoPass(t Tally, errors int) bool {
 	excess := int(math.Round(r.excessErrors(t, errors)))
-	if excess <= 0 || r.Kind == Retired {
+	if excess <= 0 || r.ErrorsAside {
 		return false
 	}
 	counted := r.countingErrors(t, excess)
@@ -64,7 +64,7 @@ func ErrorsUndoSuite(cases []*Case, errors []int) bool {
 	var now, then stats.Count
 	var excess, tested float64
 	for i, c := range cases {
-		if c.Rule.Role == Apart || c.Tally.N == 0 {
+		if c.Rule.Role == Apart || c.Rule.ErrorsAside || c.Tally.N == 0 {
 			continue
 		}
 		now = sum(now, answered(c.Tally.N, errors[i]))

@@ -55,6 +55,8 @@ type Rule struct {
 	WarmUp bool `json:"warm_up,omitempty"`
 	// MaxErrorRate is the share of Samples that may end in errors.
 	MaxErrorRate float64 `json:"max_error_rate"`
+	// ErrorsAside says that errors within that share never undo a pass, as in the logs of earlier releases.
+	ErrorsAside bool `json:"errors_aside,omitempty"`
 
 	Reference
 	// Tests is the number of tests that share Alpha for false alarms.

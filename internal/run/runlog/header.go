@@ -149,15 +149,15 @@ func parseHeader(l line) (*Header, error) {
 	if err := probe.validate(); err != nil {
 		return nil, damagedHeader(l, err)
 	}
-	header, err := decodeHeader(l.text)
+	header, err := DecodeHeader(l.text)
 	if err != nil {
 		return nil, damagedHeader(l, err)
 	}
 	return header, nil
 }
 
-// decodeHeader returns a valid header, with the rules of an earlier release in today's form.
-func decodeHeader(text []byte) (*Header, error) {
+// DecodeHeader returns a valid header, with the rules of an earlier release in today's form.
+func DecodeHeader(text []byte) (*Header, error) {
 	var stored struct {
 		Header
 		Rules []json.RawMessage `json:"rules"`
