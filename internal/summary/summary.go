@@ -4,13 +4,10 @@ package summary
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/run/engine"
-	"github.com/driftstat/driftstat/internal/run/plan"
-	"github.com/driftstat/driftstat/internal/run/runlog/old"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 )
@@ -54,28 +51,8 @@ func Of(run *engine.Run) *result.Result {
 	r.Warnings = Publish(warnings, len(cases))
 	r.Verdict, r.Reason = conclude(r, run.Unfinished() && !run.Rejudged)
 	withholdForErrors(r, run, cases)
-	if r.Verdict != result.Fail && Regressed(run) {
-		r.Verdict = result.Fail
-		r.Reason = fmt.Sprintf("It regressed against %s.", run.Header.Against[0].Path)
-	}
+	addOldComparison(run, r)
 	return r
-}
-
-// Regressed reports whether the run was worse than one that an earlier release compared it with.
-func Regressed(run *engine.Run) bool {
-	h := run.Header
-	if h.Against == nil || run.Rejudged || run.Unfinished() {
-		return false
-	}
-	var cases []old.Case
-	for _, s := range run.Suites {
-		for _, c := range s.Cases {
-			if c.Tally.N > 0 {
-				cases = append(cases, old.Case{Suite: s.Suite.Name, Case: c.Case, Rate: c.Rate()})
-			}
-		}
-	}
-	return h.Against.Regressed(cases, *cmp.Or(h.Options.Margin, new(plan.DefaultMargin)))
 }
 
 // RunOf says which run this is.

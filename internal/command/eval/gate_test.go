@@ -18,12 +18,10 @@ import (
 	"github.com/driftstat/driftstat/sampler"
 )
 
-const adaptiveGate = "defaults: {gate: adaptive}"
-
-func TestAPerfectAdaptiveNightStatesItsGuarantee(t *testing.T) {
+func TestAPerfectNightStatesItsGuarantee(t *testing.T) {
 	s := runtest.SuiteOf(t, runtest.TestsYAML(20, runtest.WantsGood+", require: [{not_empty: true}]"))
 	model := runtest.Pattern("")
-	r := runtest.Eval(t, driftstat.Options{Target: model, Gate: "adaptive", Concurrency: 64}, s)
+	r := runtest.Eval(t, driftstat.Options{Target: model, Concurrency: 64}, s)
 	c := r.Cases[0]
 	if r.Verdict != result.Pass || r.Reason != "No case is below 80%." || model.Calls.Load() != 360 {
 		t.Errorf("%s after %d calls: %s", r.Verdict, model.Calls.Load(), r.Reason)
@@ -36,7 +34,7 @@ func TestAPerfectAdaptiveNightStatesItsGuarantee(t *testing.T) {
 func TestCasesThatSinkTogetherFailTheSuite(t *testing.T) {
 	// Each case misses one sample in six, and its budget ends before that shows.
 	model := runtest.Pattern(strings.Repeat(".....x", 80))
-	r := runtest.Eval(t, driftstat.Options{Target: model}, runtest.SuiteOf(t, adaptiveGate+runtest.TestsYAML(20, runtest.WantsGood)))
+	r := runtest.Eval(t, driftstat.Options{Target: model}, runtest.SuiteOf(t, runtest.TestsYAML(20, runtest.WantsGood)))
 	if r.Verdict != result.Fail || !r.Together.Failed {
 		t.Fatalf("%s: %s", r.Verdict, r.Reason)
 	}
@@ -65,8 +63,8 @@ func shaky(seed int) *runtest.Scripted {
 	}}
 }
 
-func TestAnAdaptiveRunIsTheSameHoweverItIsCarriedOut(t *testing.T) {
-	s := runtest.SuiteOf(t, adaptiveGate+runtest.TestsYAML(20, runtest.WantsGood))
+func TestARunIsTheSameHoweverItIsCarriedOut(t *testing.T) {
+	s := runtest.SuiteOf(t, runtest.TestsYAML(20, runtest.WantsGood))
 	for seed := range 2 {
 		dir := t.TempDir()
 		first := filepath.Join(dir, "first.jsonl")
@@ -110,7 +108,7 @@ func TestAnAdaptiveRunIsTheSameHoweverItIsCarriedOut(t *testing.T) {
 }
 
 func TestMergedShardsKeepTheirOwnBudgets(t *testing.T) {
-	s, dir := runtest.SuiteOf(t, adaptiveGate+runtest.TestsYAML(20, runtest.WantsGood)), t.TempDir()
+	s, dir := runtest.SuiteOf(t, runtest.TestsYAML(20, runtest.WantsGood)), t.TempDir()
 	want := map[string]string{}
 	var logs []string
 	for i := 1; i <= 4; i++ {
@@ -134,11 +132,11 @@ func TestMergedShardsKeepTheirOwnBudgets(t *testing.T) {
 	}
 }
 
-func TestStoredSamplesUnderTheAdaptiveGate(t *testing.T) {
+func TestStoredSamplesAllCount(t *testing.T) {
 	// Sorted files exist, so the first samples must not decide.
 	file := runtest.VerdictFile(t, runtest.Tally(50, 50), runtest.Tally(47, 50), runtest.Tally(30, 50), "..")
-	r := runtest.Must(driftstat.Report(t.Context(), driftstat.Options{Gate: "adaptive"}, file, nil))(t)
-	for i, want := range []string{"pass 50/50", "pass 47/50", "fail 30/50", "inconclusive 2/2"} {
+	r := runtest.Must(driftstat.Report(t.Context(), driftstat.Options{}, file, nil))(t)
+	for i, want := range []string{"pass 50/50", "pass 47/50", "fail 30/50", "pass 2/2"} {
 		if got := runtest.Brief(r.Cases[i]); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

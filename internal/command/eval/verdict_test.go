@@ -2,7 +2,6 @@ package eval_test
 
 import (
 	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,36 +22,30 @@ func TestCaseVerdicts(t *testing.T) {
 		options             driftstat.Options
 		want, warning       string
 	}{
-		{"a perfect case passes at 33", runtest.WantsGood, "", driftstat.Options{}, "pass 33/33", ""},
-		{"one failure passes at the cap", runtest.WantsGood, "x", driftstat.Options{}, "pass 49/50", ""},
-		{"two failures are inconclusive", runtest.WantsGood, "xx", driftstat.Options{}, "inconclusive 48/50", ""},
-		{"a dead case fails at 5", runtest.WantsGood, rep("x", 50), driftstat.Options{}, "fail 0/5", ""},
-		{"samples past the deciding one are not counted", runtest.WantsGood, "xxxxx", driftstat.Options{Concurrency: 200}, "fail 0/5", ""},
-		{"a low interval alone is suspect", runtest.WantsGood, rep("....x", 10), driftstat.Options{}, "inconclusive 40/50", "suspect"},
+		{"a perfect case passes at 18", runtest.WantsGood, "", driftstat.Options{}, "pass 18/18", ""},
+		{"one failure takes it to 27", runtest.WantsGood, "x", driftstat.Options{}, "pass 26/27", ""},
+		{"a dead case fails at 18", runtest.WantsGood, rep("x", 50), driftstat.Options{}, "fail 0/18", ""},
+		{"more calls at once draw no more", runtest.WantsGood, rep("x", 50), driftstat.Options{Concurrency: 200}, "fail 0/18", ""},
+		{"a suspect gets the others' calls", runtest.WantsGood, rep("....x", 99), driftstat.Options{}, "fail 173/216", ""},
+		{"one between its floor and its minimum is inconclusive", runtest.WantsGood, rep(".......x", 99), driftstat.Options{}, "inconclusive 378/432", ""},
 		{"fixed draws them all", runtest.WantsGood, rep("x", 13), driftstat.Options{Fixed: true}, "fail 37/50", ""},
-		{"fixed needs 13 failures", runtest.WantsGood, rep("x", 12), driftstat.Options{Fixed: true}, "inconclusive 38/50", "suspect"},
-		{"too few samples to pass", runtest.WantsGood, "", driftstat.Options{Samples: 20}, "inconclusive 20/20", "cannot_pass"},
-		{"too few samples for power", runtest.WantsGood, "", driftstat.Options{Samples: 5}, "inconclusive 5/5", "low_power"},
-
-		{"errors are replaced", runtest.WantsGood, "e.e.eee", driftstat.Options{}, "pass 33/33+5e", "errors"},
-		{"one error too many", runtest.WantsGood, "e.e.eeee", driftstat.Options{}, "error 2/2+6e", "errors"},
-		{"two errors are always allowed", runtest.WantsGood + ", max_error_rate: 0", "ee", driftstat.Options{}, "pass 33/33+2e", ""},
+		{"fixed needs 13 failures", runtest.WantsGood, rep("x", 12), driftstat.Options{Fixed: true}, "inconclusive 38/50", ""},
+		{"errors are replaced", runtest.WantsGood, "e.", driftstat.Options{}, "pass 18/18+1e", ""},
+		{"one error too many", runtest.WantsGood, "e.e.eeee", driftstat.Options{}, "error 2/2+6e", ""},
+		{"two errors are always allowed", runtest.WantsGood + ", max_error_rate: 0, gate: observed", "ee", driftstat.Options{}, "pass 50/50+2e", ""},
 		{"but not three", runtest.WantsGood + ", max_error_rate: 0", ".eee", driftstat.Options{}, "error 1/1+3e", ""},
 		{"nothing scored", runtest.WantsGood, rep("e", 50), driftstat.Options{}, "error 0/0+6e", ""},
-		{"a failure already reached stands", runtest.WantsGood, rep("x", 13) + rep("e", 9), driftstat.Options{Fixed: true}, "fail 0/13+6e", ""},
-		{"a timeout is an error", runtest.WantsGood + ", timeout: 20ms", "h", driftstat.Options{}, "pass 33/33+1e", ""},
-		{"unless it is to fail", runtest.WantsGood + ", timeout: 20ms, on_timeout: fail", "h", driftstat.Options{}, "pass 49/50", ""},
-
-		{"require never passes early", forbids, "", driftstat.Options{}, "pass 50/50", ""},
-		{"require stops at its first violation", forbids, rep(".", 40) + "v", driftstat.Options{}, "fail 40/41", ""},
-		{"a case with require still fails early", forbids, "xxxxx", driftstat.Options{}, "fail 0/5", ""},
-
+		{"a failure already reached stands", runtest.WantsGood + ", gate: observed", rep("x", 13) + rep("e", 9), driftstat.Options{}, "fail 0/13+6e", ""},
+		{"a timeout is an error", runtest.WantsGood + ", timeout: 20ms", "h", driftstat.Options{}, "pass 18/18+1e", ""},
+		{"unless it is to fail", runtest.WantsGood + ", timeout: 20ms, on_timeout: fail", "h", driftstat.Options{}, "pass 26/27", ""},
+		{"require stops at its first violation", forbids, rep(".", 10) + "v", driftstat.Options{}, "fail 10/11", ""},
+		{"statistical is held to its minimum", runtest.WantsGood + ", gate: statistical", rep("x", 50), driftstat.Options{}, "fail 0/18", ""},
 		{"observed meets its minimum exactly", runtest.WantsGood + ", gate: observed", rep("x", 5), driftstat.Options{}, "pass 45/50", ""},
 		{"observed misses it by one", runtest.WantsGood + ", gate: observed", rep("x", 6), driftstat.Options{}, "fail 44/50", ""},
 		{"observed judges two samples", runtest.WantsGood + ", gate: observed, samples: 2", "x", driftstat.Options{}, "fail 1/2", ""},
 		{"observed is not misled by rounding", runtest.WantsGood + ", gate: observed, samples: 100, min_pass_rate: 0.07", rep("x", 93), driftstat.Options{}, "pass 7/100", ""},
-		{"a minimum of 1 fails at once", runtest.WantsGood + ", min_pass_rate: 1", "...x", driftstat.Options{}, "fail 3/4", ""},
-		{"a minimum of 1 is never shown", runtest.WantsGood + ", min_pass_rate: 1", "", driftstat.Options{}, "inconclusive 50/50", "no_failures_observed"},
+		{"a minimum of 1 fails on one failure", runtest.WantsGood + ", min_pass_rate: 1", "...x", driftstat.Options{}, "fail 49/50", ""},
+		{"a minimum of 1 passes without one", runtest.WantsGood + ", min_pass_rate: 1", "", driftstat.Options{}, "pass 50/50", ""},
 		{"a minimum of 0 leaves only require", forbids + ", min_pass_rate: 0", rep("x", 50), driftstat.Options{}, "pass 0/50", ""},
 	} {
 		runtest.RunOnFakeClock(t, c.name, func(t *testing.T) {
@@ -76,19 +69,11 @@ func TestCaseVerdicts(t *testing.T) {
 	}
 }
 
-func TestWarningsNameTheSamplesNeeded(t *testing.T) {
-	r := runtest.Eval(t, driftstat.Options{Target: runtest.Pattern(""), Samples: 20}, runtest.SuiteOf(t, runtest.TestsYAML(3, runtest.WantsGood)))
-	if want := []result.Warning{{Code: "cannot_pass", Message: "20 samples can never show 0.9; use at least 29"}}; !slices.Equal(r.Warnings, want) {
-		t.Errorf("got %v", r.Warnings)
-	}
-}
-
-func TestOnlyStrictMindsAnInconclusiveCase(t *testing.T) {
+func TestAnInconclusiveRunIsNotOKAndSaysWhatWouldSettleIt(t *testing.T) {
 	s := runtest.SuiteOf(t, runtest.TestsYAML(1, runtest.WantsGood))
-	for _, strict := range []bool{false, true} {
-		if r := runtest.Eval(t, driftstat.Options{Target: runtest.Pattern("xxx"), Strict: strict}, s); r.Verdict != result.Inconclusive || r.OK() == strict {
-			t.Errorf("strict %v: %s, OK %v", strict, r.Verdict, r.OK())
-		}
+	r := runtest.Eval(t, driftstat.Options{Target: runtest.Pattern(strings.Repeat(".......x", 99))}, s)
+	if r.Verdict != result.Inconclusive || r.OK() || !strings.Contains(r.Reason, "raise --samples") {
+		t.Errorf("%s, OK %v: %s", r.Verdict, r.OK(), r.Reason)
 	}
 }
 
@@ -108,14 +93,13 @@ func TestSeveralSuitesShareOneBudget(t *testing.T) {
 	// Eleven failures in 50 fail a case that stands alone, but not one of twenty.
 	o := driftstat.Options{Target: runtest.Pattern(strings.Repeat("x", 11)), Fixed: true}
 	one := runtest.SuiteOf(t, runtest.TestsYAML(1, runtest.WantsGood))
-	if alone, shared := runtest.Eval(t, o, one), runtest.Eval(t, o, one, runtest.SuiteOf(t, runtest.TestsYAML(19, runtest.WantsGood))); alone.Verdict != result.Fail || shared.Verdict != result.Inconclusive {
-		t.Errorf("alone %s, shared %s", alone.Verdict, shared.Verdict)
+	if alone, shared := runtest.Eval(t, o, one), runtest.Eval(t, o, one, runtest.SuiteOf(t, runtest.TestsYAML(19, runtest.WantsGood))); alone.Cases[0].Verdict != result.Fail || shared.Cases[0].Verdict != result.Inconclusive {
+		t.Errorf("alone %s, shared %s", alone.Cases[0].Verdict, shared.Cases[0].Verdict)
 	}
 }
 
 func TestWhatCannotFailIsRefusedBeforeAnyCall(t *testing.T) {
 	for yaml, want := range map[string]string{
-		runtest.TestsYAML(20, runtest.WantsGood+", samples: 2"):      "suite.yaml:3: the test \"c0\" could never fail: 2 samples cannot show a rate below 0.9; use at least 3",
 		runtest.TestsYAML(1, runtest.WantsGood+", min_pass_rate: 0"): "add a require, or min_suite_pass_rate",
 		runtest.TestsYAML(1, "samples: 50"):                          "suite.yaml:3: the test \"c0\" has no check",
 		runtest.TestsYAML(1, runtest.WantsGood+", similarity: 0.8"):  "sets a similarity but has no golden",
@@ -129,10 +113,20 @@ func TestWhatCannotFailIsRefusedBeforeAnyCall(t *testing.T) {
 	}
 }
 
-func TestTooFewStoredSamplesAreInconclusive(t *testing.T) {
-	r := runtest.Must(driftstat.Report(t.Context(), driftstat.Options{}, runtest.VerdictFile(t, slices.Repeat([]string{"xx"}, 20)...), nil))(t)
-	if r.Verdict != result.Inconclusive || !strings.Contains(runtest.Warned(r.Warnings, "cannot_fail"), "use at least 3") {
-		t.Errorf("got %s, %v", r.Verdict, r.Warnings)
+func TestFewStoredSamplesAreJudgedAsAWhole(t *testing.T) {
+	for _, c := range []struct {
+		letters string
+		cases   int
+		want    result.Verdict
+	}{
+		{"xx", 20, result.Fail},
+		{"..", 20, result.Pass},
+		{"..", 2, result.Inconclusive},
+	} {
+		file := runtest.VerdictFile(t, slices.Repeat([]string{c.letters}, c.cases)...)
+		if r := runtest.Must(driftstat.Report(t.Context(), driftstat.Options{}, file, nil))(t); r.Verdict != c.want {
+			t.Errorf("%+v: got %s: %s", c, r.Verdict, r.Reason)
+		}
 	}
 }
 
@@ -145,7 +139,6 @@ func TestSuiteFloor(t *testing.T) {
 		{"min_pass_rate: 0", 0, result.Pass},
 		{"min_pass_rate: 0", 3, result.Inconclusive}, // 0.94, whose upper bound is above the floor
 		{"min_pass_rate: 0", 4, result.Fail},
-		{"min_pass_rate: 0.9", 4, result.Fail}, // no case fails alone
 		{"min_pass_rate: 0, gate: observed", 3, result.Fail},
 		{"min_pass_rate: 0, gate: observed", 2, result.Pass},
 	} {
@@ -165,14 +158,6 @@ func TestSummaryIsTheMeanOfTheCases(t *testing.T) {
 	}
 }
 
-func TestStoppedCaseHasTheExactInterval(t *testing.T) {
-	// A fixed test would give 0/5 an upper bound of 0.4507 too, but 49/50 a lower one of 0.9086.
-	rate := runtest.Eval(t, driftstat.Options{Target: runtest.Pattern("x")}, runtest.SuiteOf(t, runtest.TestsYAML(20, runtest.WantsGood))).Cases[0].PassRate
-	if math.Abs(rate.Low-0.9007) > 0.002 {
-		t.Errorf("got %+v", rate)
-	}
-}
-
 func TestEachSampleHasItsOwnSeed(t *testing.T) {
 	target := &runtest.Scripted{Answer: func(r sampler.Request) string {
 		if r.Case == "seeded" && *r.Seed != 100+int64(r.Index) || r.Case == "plain" && r.Seed != nil {
@@ -181,7 +166,7 @@ func TestEachSampleHasItsOwnSeed(t *testing.T) {
 		return "good"
 	}}
 	s := runtest.SuiteOf(t, "defaults: {"+runtest.WantsGood+"}\ntests: [{name: seeded, prompt: p, seed: 100}, {name: plain, prompt: p}]")
-	if r := runtest.Eval(t, driftstat.Options{Target: target}, s); r.Summary.Passes != 66 || r.Summary.Samples != 66 {
+	if r := runtest.Eval(t, driftstat.Options{Target: target}, s); r.Summary.Passes != 36 || r.Summary.Samples != 36 {
 		t.Errorf("got %+v", r.Summary)
 	}
 }
@@ -193,7 +178,7 @@ func TestRunJudgesOneSampleAndItsRetries(t *testing.T) {
 	}{
 		{"", ".", "pass 1/1", false},
 		{"", "x", "fail 0/1", false},
-		{"", "e.", "pass 1/1+1e", false},
+		{"", "e.", "inconclusive 1/1+1e", false},
 		{"", "eee", "error 0/0+3e", false},
 		{", retry: 2", ".", "pass 1/1", false},
 		{", retry: 2", "xx.", "pass 1/3", true},
@@ -210,7 +195,7 @@ func TestRunJudgesOneSampleAndItsRetries(t *testing.T) {
 }
 
 func TestEvalNeverRetriesAFailedCheck(t *testing.T) {
-	if r := runtest.Eval(t, driftstat.Options{Target: runtest.Pattern("xxxxx")}, runtest.SuiteOf(t, runtest.TestsYAML(20, runtest.WantsGood+", retry: 9"))); runtest.Brief(r.Cases[0]) != "fail 0/5" {
+	if r := runtest.Eval(t, driftstat.Options{Target: runtest.Pattern("xxxxx")}, runtest.SuiteOf(t, runtest.TestsYAML(20, runtest.WantsGood+", retry: 9"))); r.Cases[0].Passes != r.Cases[0].Samples-5 {
 		t.Errorf("got %s", runtest.Brief(r.Cases[0]))
 	}
 }

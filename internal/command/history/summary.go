@@ -184,7 +184,7 @@ func (r *runSummary) judgeSuites(run *engine.Run) {
 		cases = append(cases, s.Cases...)
 	}
 	together := summary.Together(cases)
-	regressed := summary.Regressed(run)
+	regressed := summary.OldComparison(run) == result.Fail
 	for i, s := range r.Suites {
 		whole := &result.Result{Suites: []result.SuiteResult{summary.OfSuite(run.Suites[i])}}
 		s.Verdict = whole.Suites[0].FloorVerdict
@@ -197,7 +197,7 @@ func (r *runSummary) judgeSuites(run *engine.Run) {
 				text.Percent(together.Reference), text.Percent(together.Rate))
 		case regressed:
 			s.Verdict = result.Fail
-			s.Reason = "the run regressed against " + run.Header.Against[0].Path
+			s.Reason = "the run regressed against " + run.Header.Options.Against
 		case s.Verdict == result.Inconclusive:
 			s.Reason = summary.FloorWith(whole, result.Inconclusive, "may be either side of")
 		}

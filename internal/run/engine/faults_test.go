@@ -96,14 +96,14 @@ func TestAPerfectModelOutlastsAnOutage(t *testing.T) {
 	})
 }
 
-func TestTheHeadlineSaysWhenTheWholeSuiteIsLow(t *testing.T) {
+func TestASuiteThatIsShownBelowItsMinimumFails(t *testing.T) {
 	low := make([]string, 20)
 	for i := range low {
 		low[i] = runtest.Tally(43, 50)
 	}
 	for _, file := range []string{runtest.VerdictFile(t, low...), runtest.VerdictFile(t, strings.Split(strings.Repeat("x", 72), "")...)} {
 		r := runtest.Must(driftstat.Report(t.Context(), driftstat.Options{}, file, nil))(t)
-		if !r.OK() || !strings.HasPrefix(r.Reason, "The suite as a whole is below its minimum") {
+		if r.Verdict != result.Fail || !strings.Contains(r.Reason, "against 90.0% as the minimum") {
 			t.Errorf("%s: %s", r.Verdict, r.Reason)
 		}
 	}

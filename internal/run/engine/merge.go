@@ -44,7 +44,8 @@ func Merge(ctx context.Context, options settings.Options, paths []string) (*Run,
 
 	logs, warnings := dropRepeats(logs)
 	for _, l := range logs[1:] {
-		header.Against = slices.Concat(header.Against, l.Header.Against)
+		header.Options.Against = cmp.Or(header.Options.Against, l.Header.Options.Against)
+		header.Against = append(slices.Clip(header.Against), l.Header.Against...)
 	}
 	if err := joinShards(ctx, path, &header, logs); err != nil {
 		return nil, err
@@ -110,7 +111,7 @@ func (l shardLog) differences(other shardLog) []string {
 		return found
 	}
 	a, b := l.source.Header, other.source.Header
-	found = differences(a.Options, b.Options, "shard", "strict")
+	found = differences(a.Options, b.Options, "shard", "strict", "against")
 	for i := range a.Suites {
 		found = append(found, SuiteChanges(a.Suites[i], b.Suites[i])...)
 	}

@@ -76,7 +76,8 @@ func shardVerdicts(r *result.Result) string {
 }
 
 func TestMergedShardsEqualOneRun(t *testing.T) {
-	s := shardSuite(t, "", 100, 100, 97, 93, 90, 85, 80, 75, 70, 60, 30, 0, 100)
+	// Each shard has a budget of its own, so the cases are those that any of the budgets can settle.
+	s := shardSuite(t, "", 100, 100, 97, 100, 100, 99, 100, 100, 70, 60, 30, 0, 100)
 	whole := shardEval(t, driftstat.Options{}, s)
 	for _, count := range []int{1, 4, 15} {
 		logs := shardLogs(t, s, count)
@@ -92,11 +93,11 @@ func TestMergedShardsEqualOneRun(t *testing.T) {
 }
 
 func TestShardsAreBalancedAndKeepTheWholeBudget(t *testing.T) {
-	s := shardSuite(t, "", slices.Repeat([]int{0}, 22)...)
+	s := shardSuite(t, "defaults: {min_pass_rate: 0.3}", slices.Repeat([]int{0}, 22)...)
 	// With no pass at all, the samples that a failure takes depend on the budget alone.
 	want := shardEval(t, driftstat.Options{}, s).Cases[0].Samples
-	if alone := shardEval(t, driftstat.Options{}, shardSuite(t, "", 0, 0)).Cases[0].Samples; alone >= want {
-		t.Fatalf("2 cases fail after %d samples and 22 after %d, so this test shows nothing", alone, want)
+	if alone := shardEval(t, driftstat.Options{}, shardSuite(t, "defaults: {min_pass_rate: 0.3}", 0)).Cases[0].Samples; alone >= want {
+		t.Fatalf("1 case fails after %d samples and 22 after %d, so this test shows nothing", alone, want)
 	}
 	seen := map[string]bool{}
 	for i := range 10 {
@@ -151,16 +152,16 @@ func TestMergeCommand(t *testing.T) {
 	third := func(options driftstat.Options, s *driftstat.Suite) []string {
 		return []string{logs[0], logs[1], shardEval(t, options, s).Log}
 	}
-	doubtful := shardEval(t, driftstat.Options{Shard: "1/1", Samples: 10}, good).Log
+	doubtful := shardEval(t, driftstat.Options{Shard: "1/1", Samples: 1}, shardSuite(t, "", 100)).Log
 	for _, c := range []struct {
 		args []string
 		exit int
 		says string
 	}{
-		{logs, 0, "3 of 3 cases passed"},
+		{logs, 0, "PASS: "},
 		{failing, 1, "3 of 3 cases failed"},
-		{[]string{doubtful}, 0, "No case failed"},
-		{[]string{doubtful, "--strict"}, 1, "No case failed"},
+		{[]string{doubtful}, 3, "raise --samples"},
+		{[]string{doubtful, "--strict"}, 1, "raise --samples"},
 		{logs[:2], 3, "shard 3/3 is missing"},
 		{failing[1:2], 1, "shards 1/3, 3/3 are missing"},
 		{third(driftstat.Options{Shard: "3/3", MaxCalls: 5}, good), 3, "shard 3/3 is unfinished"},

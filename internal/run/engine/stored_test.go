@@ -50,7 +50,7 @@ func TestScoringAgainKeepsTheStoppingRule(t *testing.T) {
 	runtest.SameResult(t, runtest.Must(driftstat.Report(t.Context(), driftstat.Options{}, log, s))(t), first, "spend")
 
 	lenient := runtest.Must(driftstat.Report(t.Context(), driftstat.Options{}, log, runtest.SuiteOf(t, runtest.TestsYAML(20, "assert: [{not_empty: true}]"))))(t)
-	if lenient.Summary.Passes != lenient.Summary.Samples || lenient.Verdict != result.Inconclusive || runtest.Warned(lenient.Warnings, "unfinished") == "" {
+	if lenient.Summary.Passes != lenient.Summary.Samples || lenient.Summary.Samples != first.Summary.Samples || !lenient.OK() {
 		t.Errorf("got %s, %+v, %v", lenient.Verdict, lenient.Summary, lenient.Warnings)
 	}
 }
@@ -108,7 +108,7 @@ func TestErroredSamplesAreDrawnAgainOnlyIfAsked(t *testing.T) {
 		t.Errorf("got %s after %d calls", runtest.Brief(r.Cases[0]), target.Calls.Load())
 	}
 	r := runtest.Eval(t, driftstat.Options{Target: target, Resume: log, RetryErrors: true})
-	if runtest.Brief(r.Cases[0]) != "pass 33/33" || target.Calls.Load() != 30 {
+	if runtest.Brief(r.Cases[0]) != "pass 18/18" || target.Calls.Load() != 15 {
 		t.Errorf("got %s after %d calls", runtest.Brief(r.Cases[0]), target.Calls.Load())
 	}
 	runtest.SameResult(t, runtest.Must(driftstat.Report(t.Context(), driftstat.Options{}, log, nil))(t), r, "spend")

@@ -7,8 +7,9 @@ import "github.com/driftstat/driftstat/internal/run/runlog/old"
 // applies it to the header; [ReadHeader] does not read so far.
 type Amendment struct {
 	Strict bool `json:"strict,omitempty"`
-	// Kept is set only by an earlier release, and replaces [Header.Against].
-	Kept old.Against `json:"kept,omitempty"`
+	// Against and Kept are set only by an earlier release, and replace the header's.
+	Against string      `json:"against,omitempty"`
+	Kept    old.Against `json:"kept,omitempty"`
 }
 
 type amendmentLine struct {
@@ -21,6 +22,7 @@ func (a Amendment) ApplyTo(h *Header) {
 		h.Options.Strict = true
 	}
 	if a.Kept != nil && a.Kept.Valid() {
+		h.Options.Against = a.Against
 		h.Against = a.Kept
 	}
 }

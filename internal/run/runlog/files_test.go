@@ -171,7 +171,9 @@ func drawn(index int, output string, pass *bool) *Record {
 func newLog(t testing.TB, path string) (*Writer, error) {
 	t.Helper()
 	cases := []*suite.Case{{Name: "a", Settings: suite.Defaults()}}
-	return Create(path, &Header{Format: 1, Command: Eval, Version: "test", Tests: 1, Suites: []*suite.Suite{{Name: "s", Cases: cases}}})
+	header := &Header{Format: 1, Command: Eval, Version: "test", Tests: 1, Suites: []*suite.Suite{{Name: "s", Cases: cases}}}
+	header.SetRules(header.storedRule)
+	return Create(path, header)
 }
 
 // writtenLog has a sample of each kind, one of them scored later.
@@ -224,8 +226,8 @@ func TestDamageWithinALogIsNamedByLine(t *testing.T) {
 		{`"samples":50`, `"samples":0`, "f:1: the log's header is damaged"},
 		{`"suites":[`, `"suites":`, "f:1: the log's header is damaged (invalid character"},
 		{`"min_pass_rate":0.9`, `"min_pass_rate":null`, "f:1: the log's header is damaged (a case has no min_pass_rate)"},
-		{`"format":1`, `"format":"1"`, `f:1: the log's header is damaged ("format" holds an unexpected string)`},
-		{`"format":1`, `"format":99`, "f:1: this log has format 99"},
+		{`"format":3`, `"format":"1"`, `f:1: the log's header is damaged ("format" holds an unexpected string)`},
+		{`"format":3`, `"format":99`, "f:1: this log has format 99"},
 	} {
 		if got := listed(saved(t, strings.Replace(log, c[0], c[1], 1))); !strings.HasPrefix(got, c[2]) {
 			t.Errorf("got %s, want %s", got, c[2])

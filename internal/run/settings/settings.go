@@ -33,6 +33,8 @@ type Settings struct {
 	Prune       bool     `json:"prune,omitempty"`
 	Margin      *float64 `json:"margin,omitempty"`
 	Population  bool     `json:"population,omitempty"`
+	// Against is set only by the logs of earlier releases, and names a run that they were compared with.
+	Against string `json:"against,omitempty"`
 
 	Snapshot        bool `json:"snapshot,omitempty"`
 	UpdateSnapshots bool `json:"update_snapshots,omitempty"`

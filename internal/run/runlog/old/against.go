@@ -1,7 +1,6 @@
 package old
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/driftstat/driftstat/internal/run/plan"
@@ -43,21 +42,42 @@ func (a Against) Valid() bool {
 	return true
 }
 
-// A Case is one of the log's own cases, with a sample or more.
+// A Case is the pass rate of a case that has a sample. Was is its former name, if any.
 type Case struct {
-	Suite string
-	Case  *suite.Case
-	Rate  stats.CaseRate
+	Suite, Name, Was string
+	Rate             stats.CaseRate
 }
 
-// Regressed reports whether the cases were worse than in the earlier run: their
+// Cases returns those of the earlier run that have a sample.
+func (a Against) Cases() (cases []Case) {
+	for _, run := range a {
+		for _, c := range run.Cases {
+			tally := plan.Tally{
+				Count:      stats.Count{Passes: c.Passes, N: c.Samples},
+				RoundOne:   stats.Count{Passes: c.RoundOnePasses, N: c.RoundOneSamples},
+				Violations: c.Violations,
+			}
+			if c.Samples > 0 {
+				cases = append(cases, Case{Suite: c.Suite, Name: c.Name, Rate: c.Rule.Upgrade().Rate(tally)})
+			}
+		}
+	}
+	return cases
+}
+
+// Regressed reports whether a run's cases were worse than the earlier run's: their
 // mean, by more than noise and perhaps by the margin, or any one of them.
-func (a Against) Regressed(cases []Case, margin float64) bool {
+func Regressed(earlier, now []Case, margin float64) bool {
+	byName := map[string][]Case{}
+	for _, c := range earlier {
+		byName[c.Name] = append(byName[c.Name], c)
+	}
 	var before, after []stats.CaseRate
-	for _, c := range cases {
-		earlier := cmp.Or(a.find(c.Suite, c.Case.Name), a.find(c.Suite, c.Case.Was))
-		if earlier != nil && earlier.Samples > 0 {
-			before = append(before, earlier.rate())
+	for _, c := range now {
+		namesakes := slices.Concat(byName[c.Name], byName[c.Was])
+		if len(namesakes) > 0 {
+			sameSuite := slices.IndexFunc(namesakes, func(other Case) bool { return other.Suite == c.Suite })
+			before = append(before, namesakes[max(0, sameSuite)].Rate)
 			after = append(after, c.Rate)
 		}
 	}
@@ -68,28 +88,4 @@ func (a Against) Regressed(cases []Case, margin float64) bool {
 	tests := stats.CompareRates(before, after, plan.Confidence)
 	fell := tests.Mean.Estimate.Value < 0 && tests.Mean.PDrop <= tests.MeanLevel*rounding
 	return fell && tests.Mean.Estimate.Low <= -margin || slices.Min(tests.Drops) <= tests.CaseLevel*rounding
-}
-
-// find returns the first case of that name, from the same suite if it can.
-func (a Against) find(suiteName, name string) (found *earlierCase) {
-	for _, run := range a {
-		for i := range run.Cases {
-			switch c := &run.Cases[i]; {
-			case c.Name != name:
-			case c.Suite == suiteName:
-				return c
-			case found == nil:
-				found = c
-			}
-		}
-	}
-	return found
-}
-
-func (c *earlierCase) rate() stats.CaseRate {
-	return c.Rule.Upgrade().Rate(plan.Tally{
-		Count:      stats.Count{Passes: c.Passes, N: c.Samples},
-		RoundOne:   stats.Count{Passes: c.RoundOnePasses, N: c.RoundOneSamples},
-		Violations: c.Violations,
-	})
 }
