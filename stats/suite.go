@@ -5,7 +5,7 @@ import "math"
 const (
 	// suiteMargin is the least drop in the mean rate that fails a suite.
 	suiteMargin = 0.02
-	// fallConfidence is two-sided, so that [SuiteTest.MaxFall] is too low on at most 5% of runs.
+	// fallConfidence is two-sided, so that [Fall.Most] is too low on at most 5% of runs.
 	fallConfidence = 0.9
 )
 
@@ -27,15 +27,13 @@ type SuiteTest struct {
 	// Failed means that P is within the cases' shares of the false alarms, and
 	// that Rate is at least 0.02 below Reference.
 	Failed bool
-	// MaxFall is the upper 95% bound of the fall in the mean true rate, from 0 to 1.
-	MaxFall float64
 }
 
 // JudgeSuite tests the cases together. Cases without a sample are skipped; if all are, the rates are NaN.
 func JudgeSuite(cases []SuiteCase) SuiteTest {
 	known := map[SuiteCase]*distribution{}
 	var nulls []*distribution
-	var references, rates, level, variance, steps float64
+	var references, rates, level float64
 	passes := 0
 	for _, c := range cases {
 		if c.Count.N == 0 {
@@ -49,16 +47,35 @@ func JudgeSuite(cases []SuiteCase) SuiteTest {
 		rates += c.Count.Rate()
 		level += suiteShare * c.FailAlpha
 		passes += c.Count.Passes
-		variance += c.variance()
-		steps += c.step()
 	}
 	m := float64(len(nulls))
 	test := SuiteTest{Reference: references / m, Rate: rates / m}
 	fall := test.Reference - test.Rate
 	test.P = min(1, sumOf(nulls, negligibleToGates).sum(0, passes))
 	test.Failed = test.P <= level*slack && fall*slack >= suiteMargin
-	test.MaxFall = max(0, min(1, fall+fallMargin(variance/(m*m), steps/(m*m))))
 	return test
+}
+
+// A Fall says how far a suite's mean rate may lie below its reference.
+type Fall struct {
+	// Reference and Rate are as in [SuiteTest].
+	Reference, Rate float64
+	// Most is the upper 95% bound of the fall in the mean true rate, from 0 to 1.
+	Most float64
+}
+
+// BoundFall needs a case, and a sample of each.
+func BoundFall(cases []SuiteCase) Fall {
+	var references, rates, variance, steps float64
+	for _, c := range cases {
+		references += c.reference()
+		rates += c.Count.Rate()
+		variance += c.variance()
+		steps += c.step()
+	}
+	m := float64(len(cases))
+	most := (references-rates)/m + fallMargin(variance/(m*m), steps/(m*m))
+	return Fall{Reference: references / m, Rate: rates / m, Most: max(0, min(1, most))}
 }
 
 // fallMargin returns how far the true fall may lie above the one seen. It is a

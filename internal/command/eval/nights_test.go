@@ -128,7 +128,7 @@ func scenarios() []scenario {
 		{name: "one 1 to 0.9", cases: 20, samples: 50, then: steady(1), now: oneOf(0.9, 1)},
 		{name: "one 1 to 0.9, of 300", cases: 20, samples: 50, approved: 300, then: steady(1), now: oneOf(0.9, 1), red: 0.93},
 		{name: "all 0.95 to 0.9", cases: 20, samples: 50, then: steady(0.95), now: steady(0.9), red: 0.9},
-		{name: "20 x 10, unchanged", cases: 20, samples: 10, then: varied(0), now: varied(0), green: 0.9, mostRed: 0.05},
+		{name: "20 x 10, unchanged", cases: 20, samples: 10, then: varied(0), now: varied(0), green: 0.94, mostRed: 0.05},
 		{name: "100 x 5, unchanged", cases: 100, samples: 5, then: varied(0), now: varied(0), green: 0.96},
 		{name: "100 x 20, unchanged at 0.96", cases: 100, samples: 20, then: steady(0.96), now: steady(0.96), green: 0.96},
 		{name: "500 x 1, unchanged, topped up", cases: 500, samples: 1, then: varied(0), now: varied(0), green: 0.96},

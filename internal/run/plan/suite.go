@@ -120,30 +120,35 @@ func (r Rule) FirstRound() int {
 
 // JudgeSuite tests the cases as a whole. It returns nil if none has a part in that.
 func JudgeSuite(cases []*Case) *result.SuiteTest {
-	var tested []stats.SuiteCase
+	var tested, bounded []stats.SuiteCase
 	relied := false
 	for _, c := range cases {
 		relied = relied || c.Rule.Role == Relies
-		if count := c.Rule.Unbiased(c.Tally); c.Rule.Role != Apart && count.N > 0 {
-			tested = append(tested, stats.SuiteCase{
-				Baseline: c.Rule.suiteBaseline(), MinRate: c.Rule.MinRate,
-				FailAlpha: Alpha / float64(c.Rule.Tests), Count: count,
-			})
+		count := c.Rule.Unbiased(c.Tally)
+		if c.Rule.Role == Apart || count.N == 0 {
+			continue
 		}
+		one := stats.SuiteCase{
+			Baseline: c.Rule.Approved, MinRate: c.Rule.MinRate, FailAlpha: Alpha / float64(c.Rule.Tests), Count: count,
+		}
+		// The bound takes all the approved samples, since a top-up can only overstate the fall.
+		bounded = append(bounded, one)
+		one.Baseline = c.Rule.suiteBaseline()
+		tested = append(tested, one)
 	}
 	if len(tested) == 0 {
 		return nil
 	}
-	test := stats.JudgeSuite(tested)
+	test, fall := stats.JudgeSuite(tested), stats.BoundFall(bounded)
 	out := &result.SuiteTest{
-		Verdict: result.Pass, Failed: test.Failed, Rate: test.Rate, Reference: test.Reference, PValue: test.P,
+		Verdict: result.Pass, Failed: test.Failed, Rate: fall.Rate, Reference: fall.Reference, PValue: test.P,
 	}
 	if relied {
-		out.MaxFall = &test.MaxFall
+		out.MaxFall = &fall.Most
 	}
 	if test.Failed {
 		out.Verdict = result.Fail
-	} else if relied && test.MaxFall > MaxFall {
+	} else if relied && fall.Most > MaxFall {
 		out.Verdict = result.Inconclusive
 	}
 	return out
