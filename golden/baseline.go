@@ -100,7 +100,7 @@ type Bound struct {
 	Confidence float64 `json:"confidence"`
 	// Rank is the bound's place among the similarities, from 1. It is 0
 	// where they were too few for 95% confidence: the threshold is then their
-	// minimum, or the task's if that is lower.
+	// minimum.
 	Rank int `json:"rank"`
 	// Similarities ascend. A case has none if its only sample was adopted.
 	Similarities []float64 `json:"similarities"`

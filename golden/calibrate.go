@@ -69,7 +69,7 @@ func Calibrate(
 	}
 	b.poolTasks()
 	for _, m := range measured {
-		b.deriveThreshold(m.Case)
+		m.deriveThreshold()
 	}
 	return b, tryThresholds(measured, junk), nil
 }
@@ -104,16 +104,12 @@ func (b *Baseline) poolTasks() {
 	}
 }
 
-// deriveThreshold sets a case's threshold from its similarities, or its task's if they are too few.
-func (b *Baseline) deriveThreshold(c *Case) {
-	if len(c.Similarities) == 0 {
-		return
+// deriveThreshold sets a case's threshold from its similarities.
+func (c *Case) deriveThreshold() {
+	if len(c.Similarities) > 0 {
+		c.derive()
+		c.Threshold = c.underCeiling(c.Threshold)
 	}
-	c.derive()
-	if c.Rank == 0 {
-		c.Threshold = min(c.Threshold, b.Tasks[c.Task].Threshold)
-	}
-	c.Threshold = c.underCeiling(c.Threshold)
 }
 
 func (b *Bound) derive() {

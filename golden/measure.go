@@ -3,7 +3,6 @@ package golden
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"github.com/driftstat/driftstat/embed"
@@ -93,13 +92,8 @@ func (m *measurement) record(vectors [][]float32, junk *nonAnswers) {
 		m.scored = append(m.scored, Scored{m.outputs[i], Similarity(v, m.goldenVectors)})
 	}
 	slices.SortStableFunc(m.scored, byScore)
-	enough := len(m.scored) >= SamplesNeeded(m.Epsilon)
 	m.setOutliersAside(junk)
 	m.Outliers = len(m.review.Outliers)
-	// A few samples short, the threshold would be the task's, which may be far too loose for the case.
-	for enough && SamplesNeeded(m.Epsilon) > len(m.scored) {
-		m.Epsilon = math.Floor(1000*m.Epsilon+1.5) / 1000
-	}
 	if len(m.scored) > 0 {
 		m.Ceiling = m.ceiling(junk)
 	}

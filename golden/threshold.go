@@ -72,7 +72,7 @@ func (b *Baseline) ThresholdFor(name string, o Output) (threshold float64, ok bo
 		return c.Threshold, true
 	}
 	threshold = c.without(c.Similarities[i])
-	if c.Rank == 0 {
+	if c.Rank == 0 && c.Ceiling == 0 { // formats 1 and 2 fell back on the task's threshold
 		threshold = min(threshold, b.Tasks[c.Task].without(c.Similarities[i]))
 	}
 	return c.underCeiling(threshold), !math.IsInf(threshold, 1)

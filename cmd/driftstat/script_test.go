@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/driftstat/driftstat/embed"
+	_ "github.com/driftstat/driftstat/internal/runtest" // stands in for the contradiction model
 	"github.com/driftstat/driftstat/internal/testenv"
 )
 

@@ -49,6 +49,8 @@ type Subject struct {
 	TestContext []string
 	// SimilarityThreshold is the least similarity at which a prose field passes golden_fields.
 	SimilarityThreshold float64
+	// Guessed says that SimilarityThreshold is a guess, so that only a far miss fails.
+	Guessed bool
 	// Similarities returns the similarity within each pair, for golden_fields.
 	Similarities func(context.Context, []ProsePair) ([]float64, error)
 	// Clash compares an output with a reference, for the no_contradiction check that spec states.
@@ -64,6 +66,8 @@ type Outcome struct {
 	Detail string
 	// Judgement is a judge's verdict and reason, which is stored either way.
 	Judgement string
+	// NearMiss says that the check passed only because its threshold is a guess.
+	NearMiss bool
 	// Clash is what no_contradiction found, even if the check passed.
 	Clash *Clash
 }
@@ -88,6 +92,7 @@ type finding struct {
 	// got says what came; "" stands for the text that was looked at.
 	got       string
 	judgement string
+	nearMiss  bool
 	// grade is a judge's number, where it was asked for one.
 	grade float64
 	clash *Clash
@@ -147,6 +152,7 @@ func Compile(spec Spec, env Env) (Check, error) {
 			return Outcome{}, err
 		}
 		outcome := Outcome{OK: !found.unfit && found.holds != spec.Not, Judgement: found.judgement, Clash: found.clash}
+		outcome.NearMiss = found.nearMiss
 		if !outcome.OK {
 			outcome.Detail = wanted + ", got " + cmp.Or(found.got, v.shown())
 		}

@@ -13,7 +13,7 @@ type Clash struct {
 	// Score is from 0 to 1, and Fails says that it has reached the check's threshold.
 	Score float64
 	Fails bool
-	// NotEnglish means that nothing could be compared, and Partial that only some sentences were.
+	// NotEnglish means that only numbers could be compared, and Partial that only some sentences were.
 	NotEnglish, Partial bool
 	// Detail shows the two sentences, on one line.
 	Detail string
@@ -47,6 +47,9 @@ func (s Spec) References(goldens []string) []string {
 	return references
 }
 
+var errTooLong = errors.New("the texts differ in too many sentences for all to be read; " +
+	"aim the check at a field, or set no_contradiction: false")
+
 func compileNoContradiction(spec Spec, _ Env) (test, error) {
 	want := "agree with the golden"
 	if len(spec.Texts) > 0 {
@@ -74,11 +77,13 @@ func compileNoContradiction(spec Spec, _ Env) (test, error) {
 			}
 		}
 		switch {
-		case least.NotEnglish:
-			// As an error it would be drawn again, and a model that strays from English would go unseen.
-			return unfit("%s, which is not English and so cannot be compared", v.shown()), nil
 		case least.Fails:
 			return finding{got: "a contradiction: " + least.Detail, clash: least}, nil
+		case least.Partial:
+			return finding{}, errTooLong
+		case least.NotEnglish && !spec.Implied:
+			// As an error it would be drawn again, and a model that strays from English would go unseen.
+			return unfit("%s, which is not English and so cannot be compared", v.shown()), nil
 		}
 		return finding{holds: true, clash: least}, nil
 	}}, nil

@@ -39,10 +39,13 @@ type ProsePair struct {
 
 // A fieldComparison is what a walk through a golden and an output found.
 type fieldComparison struct {
+	spec Spec
 	// differences says how each field that must be the same is not.
 	differences []string
 	// prose holds the prose fields that are worded differently.
 	prose []ProsePair
+	// nearMiss says that one of them came only near a threshold that is a guess.
+	nearMiss bool
 }
 
 func (c *fieldComparison) differs(path, format string, args ...any) {
@@ -54,6 +57,12 @@ func (c *fieldComparison) differs(path, format string, args ...any) {
 }
 
 func (c *fieldComparison) compare(path string, wanted, got any) {
+	if slices.Contains(c.spec.Varying, path) {
+		if typeOf(got) != typeOf(wanted) {
+			c.differs(path, "as %s, which is not %s", showJSON(got), typeOf(wanted))
+		}
+		return
+	}
 	switch wanted := wanted.(type) {
 	case object:
 		if got, ok := got.(object); ok {
@@ -76,19 +85,16 @@ func (c *fieldComparison) compare(path string, wanted, got any) {
 }
 
 func (c *fieldComparison) compareObjects(path string, wanted, got object) {
-	if path != "" {
-		path += "."
-	}
 	for _, key := range slices.Sorted(maps.Keys(wanted)) {
 		if value, ok := got[key]; ok {
-			c.compare(path+key, wanted[key], value)
+			c.compare(keyPath(path, key), wanted[key], value)
 		} else {
-			c.differs(path+key, "missing")
+			c.differs(keyPath(path, key), "missing")
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(got)) {
 		if _, ok := wanted[key]; !ok {
-			c.differs(path+key, "that the golden lacks")
+			c.differs(keyPath(path, key), "that the golden lacks")
 		}
 	}
 }
@@ -172,29 +178,35 @@ func compileGoldenFields(spec Spec, _ Env) (test, error) {
 			return finding{}, errNoGolden
 		}
 		var nearest []string
-		for i, goldenText := range v.Goldens {
+		nearMiss := false
+		for _, goldenText := range v.Goldens {
 			wanted, err := GoldenValue(spec, goldenText)
 			if err != nil {
 				return finding{}, err
 			}
-			var c fieldComparison
+			c := fieldComparison{spec: spec}
 			c.compare(spec.Field, wanted, v.value)
 			if err := c.judgeProse(ctx, v.Subject); err != nil {
 				return finding{}, err
 			}
-			if i == 0 || len(c.differences) < len(nearest) {
+			switch {
+			case len(c.differences) == 0 && !c.nearMiss:
+				return finding{holds: true}, nil
+			case len(c.differences) == 0:
+				nearMiss = true
+			case nearest == nil || len(c.differences) < len(nearest):
 				nearest = c.differences
 			}
-			if len(nearest) == 0 {
-				return finding{holds: true}, nil
-			}
+		}
+		if nearMiss {
+			return finding{holds: true, nearMiss: true}, nil
 		}
 		return finding{got: text.Some(nearest, 3)}, nil
 	}}, nil
 }
 
-// judgeProse adds the prose that is too unlike the golden's to the differences. It embeds
-// nothing for an output that has failed already.
+// judgeProse adds the prose that is too unlike the golden's, or contradicts it, to the differences.
+// It runs no model for an output that has failed already.
 func (c *fieldComparison) judgeProse(ctx context.Context, s *Subject) error {
 	if len(c.differences) > 0 || len(c.prose) == 0 {
 		return nil
@@ -207,9 +219,29 @@ func (c *fieldComparison) judgeProse(ctx context.Context, s *Subject) error {
 		return err
 	}
 	for i, pair := range c.prose {
-		if !golden.Accepts(similarities[i], s.SimilarityThreshold) {
+		least, calibrated := c.spec.Least[pair.Path]
+		if !calibrated {
+			least = s.SimilarityThreshold
+		}
+		switch {
+		case golden.Accepts(similarities[i], least):
+		case !calibrated && s.Guessed && similarities[i] >= golden.FarMiss:
+			c.nearMiss = true
+		default:
 			c.differs(pair.Path, "as %s, whose similarity of %.3f is below the threshold of %.3f",
-				text.Quote(pair.Output), similarities[i], s.SimilarityThreshold)
+				text.Quote(pair.Output), similarities[i], least)
+		}
+	}
+	for _, pair := range c.prose {
+		if !c.spec.Consistent || len(c.differences) > 0 {
+			break
+		}
+		clash, err := s.Clash(ctx, c.spec, pair.Golden, pair.Output)
+		if err != nil {
+			return err
+		}
+		if clash.Fails {
+			c.differs(pair.Path, "with a contradiction: %s", clash.Detail)
 		}
 	}
 	return nil

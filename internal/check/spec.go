@@ -45,6 +45,12 @@ type Spec struct {
 	Script string `json:"script,omitempty"`
 	// Implied marks a check that a golden implies.
 	Implied bool `json:"implied,omitempty"`
+	// Varying, Least and Consistent are set on golden_fields by scoring. Varying names the fields that are
+	// held only to their type, and Least has the calibrated similarity of prose fields, each by its path.
+	Varying []string           `json:"varying,omitempty"`
+	Least   map[string]float64 `json:"least,omitempty"`
+	// Consistent says that prose fields must not contradict the golden's.
+	Consistent bool `json:"consistent,omitempty"`
 	// Off marks an item that is no check, but keeps a golden from implying one of its kind.
 	Off bool `json:"-"`
 	// Calibrated marks a check that the baseline implies.
@@ -69,7 +75,8 @@ func (s Spec) encoded() string {
 // one that leaves something out ends in a digest of the whole.
 func (s Spec) String() string {
 	s = s.withoutSecrets()
-	s.Script = "" // a check keeps its name when its code is edited
+	// A check keeps its name when its code is edited, and when it is calibrated.
+	s.Script, s.Varying, s.Least, s.Consistent = "", nil, nil, false
 	abridged := len(s.Schema) > 0 || len(s.Texts) > mostShown || s.TimeoutMS > 0
 	quote := func(t string) string {
 		quoted := text.Quote(t)

@@ -25,6 +25,8 @@ type Case struct {
 	Scores   []check.Score     `json:"scores,omitempty"`
 	// Off names the kinds of check that the case's goldens are not to imply.
 	Off []string `json:"off,omitempty"`
+	// OldRules says that the case finishes a log of format 1 or 2, and so is resolved as that log's was.
+	OldRules bool `json:"-"`
 	// Turns is nil unless the case is a conversation. Messages then ends in the
 	// first turn's prompt, and Goldens, Assert and Require are for the last reply.
 	Turns []Turn `json:"turns,omitempty"`

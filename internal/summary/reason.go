@@ -10,6 +10,7 @@ import (
 	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/text"
+	"github.com/driftstat/driftstat/internal/warn"
 	"github.com/driftstat/driftstat/result"
 )
 
@@ -127,6 +128,10 @@ func doubtAboutSuite(r *result.Result) string {
 func doubtAbout(r *result.Result, names []string) string {
 	doubt := fmt.Sprintf("No case failed, but %s could not be shown to be fine: %s.",
 		shareOf(r, len(names)), text.Some(names, 3))
+	if slices.ContainsFunc(r.Warnings, func(w result.Warning) bool { return w.Code == warn.NotCalibrated }) {
+		return doubt + " A threshold that is only a guess cannot tell whether outputs are near enough to a golden. " +
+			"If they are good, settle it with driftstat approve."
+	}
 	unapproved := func(c result.CaseResult) bool { return c.Verdict == result.Inconclusive && !approved(c) }
 	if countCases(r, unapproved) > 0 && r.Command == runlog.Eval {
 		return doubt + " To settle it, raise --samples, or accept the rates as they are with driftstat approve."

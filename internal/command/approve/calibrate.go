@@ -8,7 +8,6 @@ import (
 
 	"github.com/driftstat/driftstat/golden"
 	"github.com/driftstat/driftstat/internal/atomicfile"
-	"github.com/driftstat/driftstat/internal/check"
 	"github.com/driftstat/driftstat/internal/run/approval"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/runlog"
@@ -70,11 +69,17 @@ func probeBaselines(suites []*suite.Suite) error {
 // probeContradictions opens the contradiction model if the suites need it. It
 // is used last, but a broken one must show before any call.
 func probeContradictions(ctx context.Context, options settings.Options, suites ...*suite.Suite) error {
-	if !slices.ContainsFunc(suites, func(s *suite.Suite) bool { return s.HasCheck(check.Spec.FindsContradictions) }) {
-		return nil
+	for _, s := range suites {
+		for _, c := range s.Cases {
+			resolved, _ := approval.Resolved(s, c, nil) // starting the run reports what is wrong
+			adopts := options.Adopt && len(c.Goldens) == 0 && !slices.Contains(c.Off, "no_contradiction")
+			if adopts || score.NeedsContradictionModel(resolved) {
+				_, err := score.OpenContradictions(ctx, options.Report)
+				return err
+			}
+		}
 	}
-	_, err := score.OpenContradictions(ctx, options.Report)
-	return err
+	return nil
 }
 
 // A suiteCalibration is one suite's part of a calibration.
@@ -94,7 +99,8 @@ func newSuiteCalibration(run *engine.Run, s *engine.SuiteRun, good goodSamples) 
 	for i, drawn := range s.Cases {
 		typed := s.Selected.Cases[i]
 		c := &approval.Calibrating{
-			Typed: typed, Similarity: needsThreshold(run, s, typed), Contradiction: true, Trajectory: true,
+			Typed: typed, Similarity: needsThreshold(run, s, typed),
+			Contradiction: true, Trajectory: true, Parts: true,
 		}
 		if measured(drawn) {
 			for _, record := range slices.SortedFunc(slices.Values(good[drawn]), bySample) {
@@ -157,7 +163,8 @@ func voidedApprovals(whole *suite.Suite, before, after *golden.Baseline) (warnin
 
 func newCalibration(run *engine.Run, suites []*suiteCalibration) *result.Calibration {
 	out := &result.Calibration{
-		Format: result.Format, Log: run.Path, Spend: summary.SpendOf(run), Run: summary.RunOf(run), Tasks: []result.CalibratedTask{},
+		Format: result.Format, Log: run.Path, Spend: summary.SpendOf(run), Run: summary.RunOf(run),
+		Tasks: []result.CalibratedTask{},
 	}
 	warnings := slices.Clone(run.Warnings)
 	var paths []string
@@ -210,21 +217,21 @@ func (s *suiteCalibration) describe(i int) (result.CalibratedCase, []warn.Warnin
 		out.Verdict = result.Error
 		return out, nil
 	case len(c.Good) == 0:
-		why := "no sample passed its other checks; mend the checks or the prompt"
+		why := "no sample passed its other checks; fix the checks or the prompt"
 		if len(s.good[drawn]) > 0 {
 			why = "the embedder can read none of its good samples; choose an embedder that can"
 		}
 		out.Verdict = result.Fail
 		out.Good = 0
-		return out, []warn.Warning{warn.About(out.Name, warn.NoGoodSample, "%s", why)}
+		return out, []warn.Warning{warn.About(out.Name, warn.NotCalibrated, "%s", why)}
 	case s.written == nil:
 		return out, nil
 	}
 	c.describe(&out, s.written)
-	warnings := c.warnings(&out)
-	if !c.Similarity && out.Trajectory == nil && out.Contradiction == nil {
-		warnings = append(warnings, warn.About(out.Name, warn.NoGolden, "nothing was recorded, as it has no golden "+
-			"and its samples have no steps or status; add a golden, or use --adopt"))
+	warnings := c.warnings(&out, s.written)
+	if !c.Similarity && out.Trajectory == nil && out.Contradiction == nil && s.written.PartsOf(out.Name) == nil {
+		warnings = append(warnings, warn.About(out.Name, warn.NotCalibrated, "nothing was recorded, as it has no "+
+			"golden and its samples have no steps or status; add a golden, or use --adopt"))
 	}
 	return out, warnings
 }

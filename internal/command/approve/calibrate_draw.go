@@ -53,10 +53,7 @@ func calibrationRule(setup *engine.Setup, _ *engine.SuiteRun, c *engine.CaseRun)
 // needsThreshold reports whether a calibration measures the case's similarity:
 // it has a golden to compare whole outputs with, or is to adopt one.
 func needsThreshold(r *engine.Run, s *engine.SuiteRun, c *suite.Case) bool {
-	if len(c.Goldens) > 0 {
-		return !score.ComparesFields(c)
-	}
-	return r.Header.Options.Adopt || len(approval.Goldens(c, s.Baseline)) > 0
+	return approval.Embeds(s.Suite, c, s.Baseline, r.Header.Options.Adopt)
 }
 
 // acts reports whether the case's samples are likely to have a trajectory.
@@ -74,20 +71,18 @@ func resolveCalibration(_ context.Context, b *engine.Setup, s *engine.SuiteRun) 
 	if err != nil {
 		return err
 	}
+	approval.KeepOldRules(b, s.Selected)
 	s.Selected.Cases = slices.DeleteFunc(s.Selected.Cases, func(c *suite.Case) bool {
-		switch {
-		case needsThreshold(b.Run, s, c) || acts(s.Selected, c) || len(score.ContradictionTexts(c)) > 0:
+		resolved, _ := approval.Resolved(s.Suite, c, s.Baseline) // a golden may be new, or not adopted yet
+		hasTexts := len(score.ContradictionTexts(resolved))+len(score.PartTexts(resolved)) > 0
+		if needsThreshold(b.Run, s, c) || acts(s.Selected, c) || hasTexts {
 			return false
-		case len(c.Goldens) > 0:
-			b.WarnOf(s, warn.About(c.Name, warn.NoGolden, "not calibrated, as golden_fields needs no threshold"))
-		default:
-			b.WarnOf(s, warn.About(c.Name, warn.NoGolden,
-				"not calibrated, as it has no golden; add one, or use --adopt"))
 		}
+		b.WarnOf(s, warn.About(c.Name, warn.NotCalibrated, "it has no golden; add one, or use --adopt"))
 		return true
 	})
 	if len(s.Selected.Cases) == 0 {
-		return fmt.Errorf("%s: no test has a golden that needs a threshold; add some, "+
+		return fmt.Errorf("%s: no test has a golden; add some, "+
 			"or use --adopt to take a good sample as each one's. "+
 			"For an agent, add a check on its status or steps", s.Suite.Path)
 	}
@@ -109,6 +104,7 @@ func resolveCalibration(_ context.Context, b *engine.Setup, s *engine.SuiteRun) 
 			c.Assert = append(c.Assert, check.Spec{Kind: "status", Not: true, Texts: []string{trajectory.Timeout}})
 		}
 		c.Goldens = nil
+		c.Provisional = !c.OldRules // for its earlier turns
 		if embedded {
 			c.Assert = append(c.Assert, check.Spec{Kind: "not_empty"})
 		}

@@ -41,19 +41,20 @@ func TestCalibrationDrawsUntilItHasEnoughGoodSamples(t *testing.T) {
 	} {
 		r := calibrate(t, c.options, runtest.SuiteOf(t, runtest.TestsYAML(1, `golden: "1", `+runtest.WantsGood+c.keys)))
 		got := r.Cases[0]
-		if s := fmt.Sprintf("%d/%d rank %d at %v", got.Good, got.Samples, got.Bound.Rank, got.Bound.Threshold); s != c.want || r.Spend.Calls != got.Samples {
+		bound := got.Bound.Similarities[max(1, got.Bound.Rank)-1]
+		if s := fmt.Sprintf("%d/%d rank %d at %v", got.Good, got.Samples, got.Bound.Rank, bound); s != c.want || r.Spend.Calls != got.Samples {
 			t.Errorf("got %s in %d calls, want %s", s, r.Spend.Calls, c.want)
 		}
-		if weak := runtest.Warned(r.Warnings, "weak_guarantee") != ""; weak != (got.Bound.Rank == 0) {
-			t.Errorf("%s: warnings %v", c.want, r.Warnings)
+		if got.Bound.Threshold != 0.7 {
+			t.Errorf("%s: the threshold %v does not leave its room for rewording", c.want, got.Bound.Threshold)
 		}
 	}
 }
 
-func TestFewSamplesFallBackOnTheTasksBound(t *testing.T) {
+func TestFewSamplesTakeNoLooserCasesThreshold(t *testing.T) {
 	target := &runtest.Scripted{Answer: func(r sampler.Request) string { return map[bool]string{true: "0.6", false: "0.9"}[r.Case == "c0"] }}
 	r := calibrate(t, driftstat.Options{Target: target, Samples: 20}, runtest.SuiteOf(t, runtest.TestsYAML(4, `golden: "1", task: t`)))
-	if b := r.Cases[1].Bound; b.Threshold != 0.6 || b.Confidence != 0.6415 || r.Tasks[0].Name != "t" || len(r.Tasks[0].Bound.Similarities) != 80 {
+	if b := r.Cases[1].Bound; b.Threshold != 0.7 || b.Confidence != 0.6415 || r.Tasks[0].Name != "t" || len(r.Tasks[0].Bound.Similarities) != 80 {
 		t.Errorf("got %+v", b)
 	}
 }
@@ -76,7 +77,7 @@ tests:
 	for _, c := range r.Cases {
 		got = append(got, fmt.Sprint(c.Similarity.Source, " ", c.Similarity.Threshold, " ", c.Verdict))
 	}
-	want := []string{"test 0.6 pass", "task 0.7 pass", "calibrated_case 0.8 pass", "calibrated_task 0.8 pass", "built_in 0.92 fail", "built_in 0.85 pass"}
+	want := []string{"test 0.6 pass", "task 0.7 pass", "calibrated_case 0.7 pass", "built_in 0.85 pass", "built_in 0.92 inconclusive", "built_in 0.85 pass"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
@@ -115,8 +116,8 @@ func TestAdoptTakesTheMostTypicalSampleAndHoldsItOut(t *testing.T) {
 	if r := runtest.Eval(t, driftstat.Options{Target: runtest.Constant("0.1")}, s); r.Verdict != result.Fail {
 		t.Errorf("the adopted golden checks nothing: %s", r.Verdict)
 	}
-	// Of its own 61 samples, the golden is left out; the blank one fails, and so does the lowest.
-	if r := runtest.Must(driftstat.Report(t.Context(), runtest.With(driftstat.Options{}), log, s))(t); r.Summary.Samples != 60 || r.Summary.Passes != 58 {
+	// Of its own 61 samples, the golden is left out; the blank one fails.
+	if r := runtest.Must(driftstat.Report(t.Context(), runtest.With(driftstat.Options{}), log, s))(t); r.Summary.Samples != 60 || r.Summary.Passes != 59 {
 		t.Errorf("got %s", runtest.Brief(r.Cases[0]))
 	}
 	if again := calibrate(t, driftstat.Options{Target: runtest.Ladder(), Embedder: runtest.Angles{Name: "2"}}, s); again.Cases[0].Adopted != c.Adopted {
@@ -128,7 +129,7 @@ func TestCalibratingSomeCasesKeepsTheRest(t *testing.T) {
 	s := runtest.SuiteOf(t, runtest.TestsYAML(2, `golden: "1"`))
 	calibrate(t, driftstat.Options{Target: runtest.Ladder()}, s)
 	calibrate(t, driftstat.Options{Target: runtest.Constant("0.7"), Filter: "c1"}, s)
-	if r := runtest.Eval(t, driftstat.Options{Target: runtest.Ladder()}, s); r.Cases[0].Similarity.Threshold != 0.8 || r.Cases[1].Similarity.Threshold != 0.7 {
+	if r := runtest.Eval(t, driftstat.Options{Target: runtest.Ladder()}, s); r.Cases[0].Similarity.Threshold != 0.7 || r.Cases[1].Similarity.Threshold != 0.65 {
 		t.Errorf("got %+v and %+v", r.Cases[0].Similarity, r.Cases[1].Similarity)
 	}
 }
@@ -173,16 +174,18 @@ tests:
 	if got := runtest.Warned(r.Warnings, "threshold_too_high"); !strings.Contains(got, "would reject 10 of 59 good samples") {
 		t.Errorf("got %q", got)
 	}
-	for _, code := range []string{"false_accepts", "no_good_sample", "no_golden"} {
-		if runtest.Warned(r.Warnings, code) == "" {
-			t.Errorf("no %s among %v", code, r.Warnings)
+	for name, cause := range map[string]string{"bare": "no golden", "hopeless": "no sample passed"} {
+		if !slices.ContainsFunc(r.Warnings, func(w result.Warning) bool {
+			return w.Code == "not_calibrated" && w.Case == name && strings.Contains(w.Message, cause)
+		}) {
+			t.Errorf("nothing on %s among %v", name, r.Warnings)
 		}
 	}
 	if r.Verdict != result.Fail || r.Baseline == nil || *r.Cases[0].FalseAccepts != 1 || *r.Cases[0].AUC != 0.5 {
 		t.Errorf("got %s, %+v", r.Verdict, r.Cases[0])
 	}
 	same := calibrate(t, driftstat.Options{Target: runtest.Constant("0.9")}, runtest.SuiteOf(t, runtest.TestsYAML(1, `golden: "1"`)))
-	if runtest.Warned(same.Warnings, "identical_outputs") == "" || same.Cases[0].AUC != nil {
+	if len(same.Warnings) > 0 || same.Cases[0].AUC != nil {
 		t.Errorf("got %v, AUC %v", same.Warnings, same.Cases[0].AUC)
 	}
 }
@@ -225,7 +228,7 @@ func TestAnEmbedderFaultIsAnErrorAndItsOutputsAreScoredLater(t *testing.T) {
 		t.Fatalf("got %s, %+v", r.Verdict, r.Summary)
 	}
 	r := runtest.Eval(t, driftstat.Options{Target: target, Resume: log})
-	if runtest.Brief(r.Cases[0]) != "pass 49/50" || target.Calls.Load() != 100 {
+	if runtest.Brief(r.Cases[0]) != "pass 26/27" || target.Calls.Load() != 54 {
 		t.Errorf("got %s after %d calls", runtest.Brief(r.Cases[0]), target.Calls.Load())
 	}
 	runtest.SameResult(t, runtest.Must(driftstat.Report(t.Context(), driftstat.Options{}, log, nil))(t), r)
@@ -250,5 +253,49 @@ func TestATextThatTheEmbedderRefusesCostsOnlyItsSample(t *testing.T) {
 	}}
 	if c := runtest.Must(driftstat.Eval(t.Context(), o, runtest.SuiteOf(t, `tests: [{prompt: p, golden: "1"}]`)))(t).Cases[0]; c.Passes != 50 || c.Errors != 1 {
 		t.Errorf("got %+v", c)
+	}
+}
+
+func TestAnOutlierIsAnApprovedFailureAndSetsNoThreshold(t *testing.T) {
+	s := runtest.SuiteOf(t, runtest.TestsYAML(1, `golden: "1"`))
+	target := &runtest.Scripted{Answer: func(r sampler.Request) string { return map[bool]string{true: "0.45", false: "0.95"}[r.Index == 7] }}
+	a := runtest.Must(driftstat.Approve(t.Context(), runtest.With(driftstat.Options{Target: target}), s))(t)
+	if c := a.Cases[0]; c.Passes != c.Samples-1 || !strings.Contains(runtest.Warned(a.Warnings, "threshold_too_high"), `"0.45"`) {
+		t.Errorf("approved %d of %d, with %v", c.Passes, c.Samples, a.Warnings)
+	}
+	if r := runtest.Eval(t, driftstat.Options{Target: runtest.Constant("0.45")}, s); r.Cases[0].Passes > 0 {
+		t.Errorf("got %s", runtest.Brief(r.Cases[0]))
+	}
+}
+
+func TestANearMissOfAGuessIsInconclusiveUntilItIsApproved(t *testing.T) {
+	s, near := runtest.SuiteOf(t, runtest.TestsYAML(1, `golden: "1"`)), driftstat.Options{Target: runtest.Constant("0.8")}
+	quick := runtest.Must(driftstat.Run(t.Context(), runtest.With(near), s))(t)
+	for _, r := range []*result.Result{runtest.Eval(t, near, s), quick} {
+		if r.Verdict != result.Inconclusive || !strings.HasSuffix(r.Reason, "settle it with driftstat approve.") {
+			t.Errorf("%s: %s: %s", r.Command, r.Verdict, r.Reason)
+		}
+	}
+	runtest.Must(driftstat.Approve(t.Context(), runtest.With(near), s))(t)
+	if r := runtest.Eval(t, near, s); r.Verdict != result.Pass {
+		t.Errorf("%s: %s", r.Verdict, r.Reason)
+	}
+}
+
+func TestApprovingAJSONGoldenFreesOnlyItsIDs(t *testing.T) {
+	answering := func(amount, firstID int) driftstat.Options {
+		return driftstat.Options{Target: &runtest.Scripted{Answer: func(r sampler.Request) string {
+			return fmt.Sprintf(`{"id": %d, "amount": %d}`, firstID+r.Index, amount)
+		}}}
+	}
+	s := runtest.SuiteOf(t, runtest.TestsYAML(1, `golden: '{"id": 1, "amount": 20}'`))
+	a := runtest.Must(driftstat.Approve(t.Context(), runtest.With(answering(20, 100)), s))(t)
+	if c := a.Cases[0]; c.Passes != c.Samples || !strings.Contains(runtest.Warned(a.Warnings, "false_accepts"), "values of id vary") {
+		t.Errorf("approved %d of %d, with %v", c.Passes, c.Samples, a.Warnings)
+	}
+	for amount, want := range map[int]bool{20: true, 900: false} {
+		if r := runtest.Eval(t, answering(amount, 500), s); (r.Cases[0].Verdict == result.Pass) != want {
+			t.Errorf("%d: %s", amount, r.Reason)
+		}
 	}
 }

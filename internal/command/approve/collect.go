@@ -66,7 +66,7 @@ func (s *suiteApproval) addCase(typed *suite.Case) (_ *approving, err error) {
 	}
 	c.scoredAs, err = approval.Resolved(s.selected, typed, s.draft)
 	logged := s.resumed[typed.Name]
-	lenient := c.Similarity || c.Contradiction
+	lenient := c.Similarity || c.Contradiction || c.Parts
 	if logged != nil && wasLenient(logged, c.scoredAs) {
 		adopted := s.draft
 		if len(logged.Goldens) == 0 {

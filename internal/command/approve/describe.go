@@ -82,7 +82,7 @@ func (c *approving) describeCalibration() {
 		Samples: c.out.Samples + c.run.Tally.LeftOut, Errors: c.out.Errors, Failures: []result.Failure{},
 	}
 	calibrating{&c.Calibrating}.describe(out, c.of.draft)
-	if c.Controls != nil || out.Contradiction != nil || out.Trajectory != nil {
+	if c.Controls != nil || out.Contradiction != nil || out.Trajectory != nil || c.ByFields {
 		c.out.Calibration = out
 	}
 }
@@ -173,13 +173,7 @@ func (c *approving) doubts() (warnings []warn.Warning) {
 		warnings = append(warnings, warn.About(c.Typed.Name, code, "%s", message))
 	}
 	if calibrated := c.out.Calibration; calibrated != nil {
-		warnings = slices.DeleteFunc(calibrating{&c.Calibrating}.warnings(calibrated), func(w warn.Warning) bool {
-			return w.Code == warn.WeakGuarantee
-		})
-		if bound := calibrated.Bound; bound != nil && bound.Rank == 0 && calibrated.Typed == nil {
-			add(warn.WeakGuarantee, "it has too few good samples for a threshold of its own, "+
-				"so this one may be loose; for a firm one, run driftstat calibrate")
-		}
+		warnings = calibrating{&c.Calibrating}.warnings(calibrated, c.of.draft)
 	}
 	if c.onlyVerdicts {
 		add(warn.StoredVerdicts, `some samples have no "output", so their own "pass" is approved `+

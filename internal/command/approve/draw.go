@@ -120,6 +120,7 @@ func (s *suiteApproval) resolveToDraw(ctx context.Context, setup *engine.Setup) 
 	if s.given.Add && s.resumed == nil && !slices.ContainsFunc(s.selected.Cases, s.hasRoom) {
 		return fmt.Errorf("%s has no approval that could take more samples; leave out --add", s.whole.Path)
 	}
+	approval.KeepOldRules(setup, s.selected)
 	for i, typed := range s.selected.Cases {
 		c, err := s.addCase(typed)
 		if err != nil {
@@ -129,7 +130,7 @@ func (s *suiteApproval) resolveToDraw(ctx context.Context, setup *engine.Setup) 
 	}
 	s.drawn.Baseline = s.draft
 	setSamples(setup, s.drawn)
-	return probeContradictions(ctx, s.options, s.drawn.Suite)
+	return probeContradictions(ctx, s.options, s.selected)
 }
 
 func (s *suiteApproval) hasRoom(c *suite.Case) bool {

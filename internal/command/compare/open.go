@@ -106,6 +106,7 @@ func openSides(paths []string) (sources []*runlog.Source, err error) {
 		if err != nil {
 			return nil, err
 		}
+		source.TakeScoresAlone()
 		sources = append(sources, source)
 	}
 	switch first := sources[0]; {

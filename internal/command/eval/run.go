@@ -86,11 +86,6 @@ func UntilItPasses(rule plan.Rule) plan.Rule {
 func scoreQuick(_ context.Context, setup *engine.Setup, s *engine.SuiteRun, config *score.Config) error {
 	config.OneSample = true
 	config.Snapshots = snapshots(setup, s)
-	// An approved case is drawn again after a failure, so it can be held to any threshold.
-	config.Redrawn = map[string]bool{}
-	for _, c := range s.Cases {
-		config.Redrawn[c.Case.Name] = c.Rule.IsApproved()
-	}
 	return nil
 }
 

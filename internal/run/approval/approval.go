@@ -41,20 +41,23 @@ func Hold(ctx context.Context, setup *engine.Setup, s *engine.SuiteRun) (err err
 			return err
 		}
 	}
+	KeepOldRules(setup, s.Suite)
 	isApproved := s.Baseline != nil && len(s.Baseline.Approvals) > 0
 	if isApproved {
 		if err := renew(ctx, setup, s, gates); err != nil {
 			return err
 		}
 	}
-	warnings, err := score.Resolve(s.Suite, s.Baseline)
-	if err != nil {
+	if err := score.Resolve(s.Suite, s.Baseline); err != nil {
 		return err
+	}
+	for _, c := range s.Suite.Cases {
+		// A guessed threshold is as fair to one side of a comparison as to another.
+		c.Provisional = c.Provisional && gates
 	}
 	if isApproved {
 		assign(setup, s, gates)
 	}
-	setup.WarnOf(s, warnings...)
 	return nil
 }
 
@@ -150,6 +153,7 @@ func Reference(c *suite.Case, approval *golden.Approval) plan.Reference {
 	if approval != nil {
 		reference.Approved = approval.Count()
 		reference.ApprovedFirst = approval.First
+		reference.ApprovedErrors = approval.Errors
 	}
 	return reference
 }

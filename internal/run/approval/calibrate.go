@@ -2,7 +2,6 @@ package approval
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/driftstat/driftstat/embed"
@@ -23,17 +22,16 @@ type Calibrating struct {
 	Good      []golden.Sample
 	GoodCount int
 	// These say what is to be set. A case that has no use for a contradiction
-	// threshold or a trajectory gets none.
-	Similarity, Contradiction, Trajectory bool
-	// Approved says that the case will be held to the rate that its threshold
-	// leaves it, so the threshold may reject more than its minimum allows for.
-	Approved bool
+	// threshold, a trajectory or [golden.Parts] gets none.
+	Similarity, Contradiction, Trajectory, Parts bool
 	// Controls is nil until the similarity has been measured.
 	Controls *golden.Controls
+	// ByFields says, once it is calibrated, that the case compares fields and not whole outputs.
+	ByFields bool
 }
 
 // Lacks reports whether anything is to be set.
-func (c *Calibrating) Lacks() bool { return c.Similarity || c.Contradiction || c.Trajectory }
+func (c *Calibrating) Lacks() bool { return c.Similarity || c.Contradiction || c.Trajectory || c.Parts }
 
 // Release frees the good samples, once they have been used.
 func (c *Calibrating) Release() { c.Good = nil }
@@ -54,26 +52,6 @@ func Epsilon(s *suite.Suite, c *suite.Case) float64 {
 		}
 	}
 	return golden.Epsilon(suite.Defaults().MinPassRate)
-}
-
-// loosestEpsilon is the most that is rejected to give an approved case a threshold of its own.
-const loosestEpsilon = 0.1
-
-// epsilon returns the share of good outputs that the case's similarity threshold may reject.
-func (c *Calibrating) epsilon(s *suite.Suite) float64 {
-	wanted := Epsilon(s, c.Typed)
-	measured := len(c.Good)
-	if len(c.Typed.Goldens) == 0 {
-		measured-- // one may be the golden
-	}
-	if !c.Approved || measured < golden.SamplesNeeded(loosestEpsilon) {
-		return wanted
-	}
-	// A few samples short, the threshold would be the task's, which may be far too loose for the case.
-	for golden.SamplesNeeded(wanted) > measured {
-		wanted = math.Floor(1000*wanted+1.5) / 1000
-	}
-	return wanted
 }
 
 func repliesOf(samples []golden.Sample) []*sampler.Reply {
@@ -104,18 +82,52 @@ func Calibrate(
 				baseline.Trajectories[name] = recorded
 			}
 		}
-		texts := ContradictionTexts(s, c.Typed, baseline)
-		if !c.Contradiction || len(texts) == 0 {
-			continue
-		}
-		options.Report("finding contradictions", int64(i), int64(len(cases)))
-		scores, err := scoreContradictions(ctx, options, texts, c.outputs())
-		if err != nil {
+		options.Report("calibrating", int64(i), int64(len(cases)))
+		if err := c.calibrateMeaning(ctx, options, s, baseline); err != nil {
 			return nil, err
 		}
-		baseline.Contradictions[name] = score.CalibrateContradiction(texts, scores, Epsilon(s, c.Typed))
 	}
 	return baseline, nil
+}
+
+// calibrateMeaning adds the case's parts and its contradiction threshold to the baseline,
+// which has its adopted golden by now.
+func (c *Calibrating) calibrateMeaning(
+	ctx context.Context, options settings.Options, s *suite.Suite, baseline *golden.Baseline,
+) error {
+	resolved, _ := Resolved(s, c.Typed, baseline) // what is wrong shows when the case is scored
+	name, epsilon := c.Typed.Name, Epsilon(s, c.Typed)
+	c.ByFields = score.ComparesFields(resolved)
+	if c.Parts && len(score.PartTexts(resolved)) > 0 {
+		openEmbedder := func() (embed.Embedder, error) {
+			embedder, err := engine.OpenEmbedder(ctx, options, s)
+			if err == nil {
+				baseline.UseEmbedder(embedder.Identity())
+			}
+			return embedder, err
+		}
+		parts, err := score.CalibrateParts(ctx, openEmbedder, resolved, repliesOf(c.Good), epsilon)
+		if err != nil {
+			return err
+		}
+		baseline.SetParts(name, resolved.Goldens, parts)
+	}
+	if !c.Contradiction || len(score.ContradictionTexts(resolved)) == 0 {
+		return nil
+	}
+	outputs := c.outputs()
+	if c.Controls != nil {
+		// An outlier fails for its similarity, and must not loosen this threshold either.
+		outputs = slices.DeleteFunc(outputs, func(o golden.Output) bool {
+			return slices.ContainsFunc(c.Controls.Review.Outliers, func(s golden.Scored) bool { return s.Output == o })
+		})
+	}
+	open := func() (score.ContradictionChecker, error) { return score.OpenContradictions(ctx, options.Report) }
+	calibrated, err := score.CalibrateContradiction(ctx, open, resolved, len(c.Typed.Goldens) == 0, outputs, epsilon)
+	if err == nil {
+		baseline.Contradictions[name] = calibrated
+	}
+	return err
 }
 
 // calibrateSimilarities returns a copy of previous with the cases' similarity thresholds.
@@ -123,7 +135,8 @@ func Calibrate(
 func calibrateSimilarities(
 	ctx context.Context, options settings.Options, s *suite.Suite, previous *golden.Baseline, cases []*Calibrating,
 ) (*golden.Baseline, error) {
-	cases = slices.DeleteFunc(slices.Clone(cases), func(c *Calibrating) bool { return !c.Similarity || len(c.Good) == 0 })
+	isIdle := func(c *Calibrating) bool { return !c.Similarity || len(c.Good) == 0 }
+	cases = slices.DeleteFunc(slices.Clone(cases), isIdle)
 	if len(cases) == 0 {
 		return previous.Clone(), nil
 	}
@@ -143,7 +156,7 @@ func calibrateSimilarities(
 		}
 		inputs = append(inputs, golden.Input{
 			Name: c.Typed.Name, Task: c.Typed.Task, Goldens: c.Typed.Goldens,
-			Epsilon: c.epsilon(s), Outputs: c.outputs(),
+			Epsilon: Epsilon(s, c.Typed), Outputs: c.outputs(),
 		})
 		measured = append(measured, c)
 		counting.total += int64(len(c.Good) + len(c.Typed.Goldens))
@@ -162,16 +175,6 @@ func calibrateSimilarities(
 func ContradictionTexts(s *suite.Suite, c *suite.Case, baseline *golden.Baseline) []string {
 	resolved, _ := Resolved(s, c, baseline) // what is wrong shows when the case is scored
 	return score.ContradictionTexts(resolved)
-}
-
-func scoreContradictions(
-	ctx context.Context, options settings.Options, texts []string, outputs []golden.Output,
-) ([]golden.Scored, error) {
-	checker, err := score.OpenContradictions(ctx, options.Report)
-	if err != nil {
-		return nil, err
-	}
-	return score.ContradictionScores(ctx, checker, texts, outputs)
 }
 
 // A countingEmbedder reports how far it has come. It serves one goroutine.

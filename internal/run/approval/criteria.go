@@ -81,7 +81,7 @@ func turnCriteria(s *suite.Suite, c *suite.Case, turn suite.Turn, number int, co
 		}
 		comparesWhole = comparesWhole && !spec.ComparesFields()
 		one := criterion{key: keyOf(spec.Kind+":", number, spec, inputs), name: spec.String(), spec: spec}
-		one.calibrated = spec.Calibrated || spec.FindsContradictions() && contradiction > 0
+		one.calibrated = spec.Calibrated || spec.ComparesFields() || spec.FindsContradictions() && contradiction > 0
 		if i < len(turn.Require) {
 			one.key = requireKey + one.key
 		}
@@ -94,9 +94,9 @@ func turnCriteria(s *suite.Suite, c *suite.Case, turn suite.Turn, number int, co
 		return all
 	}
 	whole := criterion{key: keyOf(score.Similarity+":", number, similarity), name: inTurn(c, number, score.Similarity)}
+	whole.calibrated = true
 	if number == len(c.Turns) {
 		whole.measure = score.Similarity
-		whole.calibrated = true
 	}
 	return append(all, whole)
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/driftstat/driftstat/internal/check"
+	"github.com/driftstat/driftstat/internal/run/engine"
+	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/score"
 	"github.com/driftstat/driftstat/internal/suite"
 )
@@ -64,4 +66,24 @@ func oldSpecs(specs []check.Spec) []check.Spec {
 		}
 	}
 	return old
+}
+
+// KeepOldRules readies the suites' cases to finish a log of format 1 or 2, if the run resumes one.
+func KeepOldRules(setup *engine.Setup, suites ...*suite.Suite) {
+	if setup.Options.Resume == "" {
+		return
+	}
+	if logged, _ := runlog.ReadHeader(setup.Options.Resume); logged == nil || logged.Format >= runlog.Format {
+		return
+	}
+	for _, s := range suites {
+		for _, c := range s.Cases {
+			c.OldRules = true
+			c.Assert, c.Require = oldSpecs(c.Assert), oldSpecs(c.Require)
+			c.Turns = slices.Clone(c.Turns)
+			for i, turn := range c.Turns {
+				c.Turns[i].Assert, c.Turns[i].Require = oldSpecs(turn.Assert), oldSpecs(turn.Require)
+			}
+		}
+	}
 }

@@ -23,7 +23,7 @@ const (
 func Resolved(s *suite.Suite, c *suite.Case, baseline *golden.Baseline) (*suite.Case, error) {
 	alone := *s
 	alone.Cases = []*suite.Case{new(*c)}
-	_, err := score.Resolve(&alone, baseline)
+	err := score.Resolve(&alone, baseline)
 	return alone.Cases[0], err
 }
 
@@ -44,6 +44,7 @@ func Lenient(s *suite.Suite, typed *suite.Case, baseline *golden.Baseline) (*sui
 	if len(score.ContradictionTexts(c)) > 0 {
 		c.ContradictionThreshold = AnyContradiction
 	}
+	score.FreeFields(c)
 	return c, err
 }
 
@@ -110,13 +111,16 @@ func UnderEmbedder(
 }
 
 // Lacking returns the case with the thresholds marked that the baseline lacks for it.
-// A threshold that cannot tell anything is as good as none.
+// A threshold that cannot tell anything is as good as none, and so is one of format 1 or 2,
+// which has no ceiling and may have been set by an outlier.
 func Lacking(s *suite.Suite, c *suite.Case, baseline *golden.Baseline, adopt bool) Calibrating {
 	threshold := baseline.Cases[c.Name]
-	usable := threshold != nil && len(threshold.Similarities) > 0 && threshold.WhyBlunt() == ""
-	lacking := Calibrating{Typed: c, Approved: true, Similarity: !usable && Embeds(s, c, baseline, adopt)}
-	if baseline.Contradictions[c.Name] == nil {
-		lacking.Contradiction = lacking.Similarity || len(ContradictionTexts(s, c, baseline)) > 0
-	}
+	usable := threshold != nil && threshold.Ceiling != 0 && threshold.WhyBlunt() == ""
+	lacking := Calibrating{Typed: c, Similarity: !usable && Embeds(s, c, baseline, adopt)}
+	resolved, _ := Resolved(s, c, baseline) // what is wrong shows when the case is scored
+	uncalibrated := baseline.Contradictions[c.Name] == nil && len(score.ContradictionTexts(resolved)) > 0
+	lacking.Contradiction = lacking.Similarity || uncalibrated
+	texts := score.PartTexts(resolved)
+	lacking.Parts = lacking.Similarity || len(texts) > 0 && !baseline.PartsOf(c.Name).Made(texts)
 	return lacking
 }

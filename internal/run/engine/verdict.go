@@ -3,7 +3,7 @@ package engine
 import (
 	"github.com/driftstat/driftstat/internal/check"
 	"github.com/driftstat/driftstat/internal/run/digest"
-	"github.com/driftstat/driftstat/internal/run/plan"
+	"github.com/driftstat/driftstat/internal/run/score"
 	"github.com/driftstat/driftstat/result"
 )
 
@@ -48,15 +48,8 @@ func (c *CaseRun) Verdict() result.Verdict {
 	switch {
 	case verdict != result.Fail && c.Digest.Faults.Unjudged > 0:
 		return result.Error
-	case verdict == result.Pass && c.Blunt():
+	case verdict == result.Pass && (c.Case.BluntThreshold != "" || c.Digest.Group(score.NearMiss, false, true) != nil):
 		return result.Inconclusive
 	}
 	return verdict
-}
-
-// Blunt reports whether the case's verdict rests on a threshold that cannot
-// tell good outputs from bad. Under run, a calibrated threshold is only advice
-// unless the case is approved.
-func (c *CaseRun) Blunt() bool {
-	return c.Case.BluntThreshold != "" && (c.Rule.Kind != plan.AnyPass || c.Approval != nil)
 }

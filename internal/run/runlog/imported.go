@@ -128,6 +128,7 @@ func (s *Source) Described() *Header {
 
 func suiteOf(column *importer.Column) *suite.Suite {
 	s := &suite.Suite{Name: column.Name, Target: suite.Service{Provider: "replay", Model: column.Model}}
+	s.Measures.LowerIsBetter = column.LowerIsBetter
 	byName := map[string]*suite.Case{}
 	for _, sample := range column.Samples {
 		if byName[sample.Case] == nil {
@@ -143,6 +144,7 @@ func suiteOf(column *importer.Column) *suite.Suite {
 
 func recordOf(column int, sample importer.Sample) *Record {
 	r := &Record{Key: Key{column, sample.Case, sample.Index}, Reply: sample.Reply, Score: Score{Pass: sample.Pass}}
+	r.Bring(sample.Scores)
 	if r.Reply == nil {
 		r.Error = sample.Error
 	} else {

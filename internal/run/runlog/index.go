@@ -42,11 +42,14 @@ func (s *Source) addEntry(l line, r *Record) error {
 		return l.Errorf(`only some samples of the case %s have a "sample" number; number all or none`,
 			text.Quote(r.Case))
 	}
-	if s.Header == nil && r.Unscored() {
+	if s.Header == nil && r.Pass == nil && r.Error == "" {
 		c.Unjudged++
 	}
 	c.entries = append(c.entries, entry{int32(r.Sample), int32(l.Line), checksum(r)})
-	return nil
+	if s.IsLog() {
+		return nil
+	}
+	return s.noteScores(l, c, r)
 }
 
 func (c *Case) noteOrigin(origin string) {
@@ -65,6 +68,9 @@ func checksum(r *Record) uint32 {
 		if len(r.Steps) > 0 || r.Status != "" {
 			sum = crc32.Update(sum, crc32.IEEETable, fmt.Append(nil, r.Status, r.Steps))
 		}
+	}
+	if len(r.Brought) > 0 {
+		sum = crc32.Update(sum, crc32.IEEETable, fmt.Append(nil, r.Brought))
 	}
 	if r.Pass != nil && *r.Pass {
 		sum += 2

@@ -16,6 +16,8 @@ type logLine struct {
 	Record
 	// origin is the model and suite that a sample file gives for the sample, if any.
 	origin string
+	// faultyScores holds, as JSON, what a sample file gives in place of a score.
+	faultyScores map[string]string
 	scoresLine
 	amendmentLine
 	conclusionLine

@@ -56,6 +56,8 @@ type Record struct {
 	Printed []string `json:"printed,omitempty"`
 	// Brought holds the scores that came with the sample from a file, which scoring it again keeps.
 	Brought measure.Values `json:"brought,omitempty"`
+	// Lacks says why one of those is missing, if one is.
+	Lacks string `json:"lacks,omitempty"`
 	Score
 }
 

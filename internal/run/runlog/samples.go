@@ -47,6 +47,8 @@ type sampleRow struct {
 	Context   json.RawMessage `json:"context"`
 	Model     json.RawMessage `json:"model"`
 	Suite     json.RawMessage `json:"suite"`
+	Scores    json.RawMessage `json:"scores"`
+	Score     json.RawMessage `json:"score"`
 }
 
 // parseSample reads a sample file's line, taking the forms that other
@@ -64,6 +66,9 @@ func parseSample(l line) (*logLine, error) {
 		return nil, l.Errorf("not a sample; %s", oneObject)
 	}
 	parsed := &logLine{origin: row.origin()}
+	scores, faulty := row.readScores()
+	parsed.Bring(scores)
+	parsed.faultyScores = faulty
 	parsed.Key, err = row.key()
 	if err == nil {
 		err = row.readResult(&parsed.Record)
@@ -112,8 +117,8 @@ func (row *sampleRow) readResult(record *Record) error {
 	output, hasOutput := scalar(row.Output)
 	_, hasSteps := scalar(row.Steps)
 	if !hasOutput && !hasSteps {
-		if record.Pass == nil {
-			return errors.New(`the sample has no "output", "pass" or "error"; give at least one`)
+		if record.Pass == nil && len(row.Scores)+len(row.Score) == 0 {
+			return errors.New(`the sample has no "output", "pass", "scores" or "error"; give at least one`)
 		}
 		return nil
 	}

@@ -34,6 +34,9 @@ type Source struct {
 	held     []byte
 	imported *importer.Results
 	byName   map[caseKey]*Case
+	// scores names those that the samples bring. scoresAlone is set by [Source.TakeScoresAlone].
+	scores      []string
+	scoresAlone bool
 	// lastLine is where validation ended, as the file may still be growing.
 	lastLine int
 	// ignored holds the header, amendments and conclusions, and the lines that repeat a
@@ -56,6 +59,8 @@ type Case struct {
 	// entries has the samples, unless they are the first unbroken ones.
 	entries  []entry
 	unbroken int
+	// scores names those that its samples bring.
+	scores []string
 	// origins holds the first two different models or suites that its samples name.
 	origins []string
 }

@@ -26,6 +26,7 @@ func (s *Source) EachWithRedrawn(visit, redrawn func(*Record) error) error {
 		if err != nil {
 			return err
 		}
+		s.settleScores(parsed)
 		record := &parsed.Record
 		switch {
 		case s.redrawn[l.Line]:

@@ -43,13 +43,13 @@ func splitReasoning(reply *sampler.Reply) {
 }
 
 // runChecks holds an answer to its checks and snapshot.
-func (s *Scorer) runChecks(ctx context.Context, a *answer, known *clashes) error {
+func (s *Scorer) runChecks(ctx context.Context, a *answer) error {
 	c, r := a.of, a.Record
 	rejected := r.ModelFailure != ""
 	if rejected {
 		r.Failed = append(r.Failed, runlog.Failure{Check: ModelFailure, Detail: r.ModelFailure})
 	}
-	subject := s.subject(a, known)
+	subject := s.subject(a, nil)
 	waited := c.longestTimeout(r)
 	skipped := 0
 	for _, named := range c.checks {
@@ -59,6 +59,8 @@ func (s *Scorer) runChecks(ctx context.Context, a *answer, known *clashes) error
 			advise(r, "recording", warn.Replayed, notLive)
 		case named.missedBy(waited):
 			named.fail(r, timeoutDetail(waited))
+		case named.FindsContradictions():
+			// It runs last, as it is the slowest.
 		case rejected && named.Slow():
 			// The sample has failed, so nothing more is spent on it.
 		default:
@@ -92,7 +94,7 @@ func (s *Scorer) runChecks(ctx context.Context, a *answer, known *clashes) error
 	return nil
 }
 
-// subject returns what the checks may know of an answer.
+// subject returns what the checks may know of an answer. known may be nil.
 func (s *Scorer) subject(a *answer, known *clashes) *check.Subject {
 	c, r := a.of, a.Record
 	subject := &check.Subject{
@@ -102,6 +104,7 @@ func (s *Scorer) subject(a *answer, known *clashes) *check.Subject {
 		LatencyMS:           r.LatencyMS,
 		TestContext:         c.Context,
 		SimilarityThreshold: c.Threshold,
+		Guessed:             s.isGuess(c),
 	}
 	subject.Request.Messages = a.messages
 	s.suite.Price(&subject.Reply)
@@ -111,7 +114,7 @@ func (s *Scorer) subject(a *answer, known *clashes) *check.Subject {
 			return s.proseSimilarities(ctx, a, pairs)
 		}
 		subject.Clash = func(ctx context.Context, spec check.Spec, reference, output string) (check.Clash, error) {
-			return known.find(ctx, reference, output, s.contradictionThreshold(c, spec, r))
+			return s.findClash(ctx, known, reference, output, s.contradictionThreshold(c, spec, r))
 		}
 	}
 	return subject
@@ -149,8 +152,11 @@ func (named namedCheck) run(ctx context.Context, subject *check.Subject, a *answ
 		a.settle(named.name, runlog.Settled{Basis: named.basis(), Pass: outcome.OK, Detail: outcome.Detail})
 	}
 	a.noteJudgement(named.name, outcome.Judgement)
-	if outcome.Clash != nil {
-		named.noteClash(a.Record, *outcome.Clash)
+	if outcome.NearMiss {
+		a.noteNearMiss()
+	}
+	if outcome.Clash != nil && named.keepsScore {
+		a.Contradiction = new(outcome.Clash.Score)
 	}
 	return nil
 }

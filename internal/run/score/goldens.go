@@ -13,9 +13,6 @@ import (
 	"github.com/driftstat/driftstat/internal/text"
 )
 
-const foreignGolden = "the golden is not English, and the embedder is, so unrelated texts may seem similar; " +
-	"set embedder: {model: " + embed.MultilingualModel + "}"
-
 // prepareGoldens embeds the goldens, and refuses those that the embedder cannot judge.
 func (s *Scorer) prepareGoldens(ctx context.Context) error {
 	texts := goldensOf(s.suite)
@@ -38,7 +35,6 @@ func (s *Scorer) prepareGoldens(ctx context.Context) error {
 		return cannotEmbedGoldens(err)
 	}
 	s.unbilled.Store(spent)
-	isForeign := func(g string) bool { return embed.CoverageOf(embedder, g).Foreign }
 	for _, c := range s.suite.Cases {
 		whole := s.cases[c.Name]
 		for _, turn := range append(slices.Clip(whole.earlier), whole) { // in the order of everyTurn
@@ -47,7 +43,6 @@ func (s *Scorer) prepareGoldens(ctx context.Context) error {
 				turn.goldens = vectors[:len(own)]
 			}
 			vectors = vectors[len(own):]
-			turn.foreign = slices.ContainsFunc(own, isForeign)
 		}
 	}
 	return nil
@@ -77,7 +72,7 @@ func cannotEmbedGoldens(err error) error {
 	return fault.New(fault.Fatal, "cannot embed the goldens: %w", err)
 }
 
-// ComparesFields reports whether the case holds its outputs to its goldens field by field.
+// ComparesFields reports whether a resolved case holds its outputs to its goldens field by field.
 // Their similarity as whole texts is then neither measured nor calibrated.
 func ComparesFields(c *suite.Case) bool {
 	return slices.ContainsFunc(c.Checks(), check.Spec.ComparesFields)
@@ -90,13 +85,7 @@ func embeddedGoldens(c *suite.Case) (texts []string) {
 		return c.Goldens
 	}
 	for _, spec := range c.Checks() {
-		if !spec.ComparesFields() {
-			continue
-		}
-		for _, g := range c.Goldens {
-			value, _ := check.GoldenValue(spec, g) // Resolve refuses a golden that has none
-			texts = append(texts, check.ProseIn(value)...)
-		}
+		texts = append(texts, proseOf(spec, c.Goldens)...)
 	}
 	return texts
 }
@@ -130,7 +119,7 @@ func refuseUnreadable(embedder embed.Embedder, s *suite.Suite) error {
 }
 
 func refuseOtherEmbedder(s *suite.Suite, b *golden.Baseline, now embed.Identity) error {
-	if b == nil || len(b.Cases) == 0 || b.Embedder.Fingerprint == now.Fingerprint {
+	if b == nil || len(b.Cases) == 0 || b.Embedder.Fingerprint == "" || b.Embedder.Fingerprint == now.Fingerprint {
 		return nil
 	}
 	return fmt.Errorf("%s was made with another embedder: %s (%s), not %s (%s); %s", s.BaselinePath(),

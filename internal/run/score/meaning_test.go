@@ -18,9 +18,9 @@ import (
 	"github.com/driftstat/driftstat/golden"
 	"github.com/driftstat/driftstat/internal/model/contradiction"
 	"github.com/driftstat/driftstat/internal/model/modeltest"
+	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/suite"
-	"github.com/driftstat/driftstat/internal/warn"
 )
 
 func localEmbedder(t *testing.T) embed.Embedder {
@@ -101,28 +101,16 @@ func TestGoldenFieldsWithoutProseNeedNoEmbedder(t *testing.T) {
 }
 
 func TestGoldensAreReviewedBeforeAnyCall(t *testing.T) {
-	_, _, err := load(t, "", `golden: Paris, assert: {golden_fields: true}`, Config{})
+	_, err := load(t, "", `golden: Paris, assert: {golden_fields: true}`, Config{})
 	wantError(t, err, "suite.yaml:4", "not JSON")
-	_, _, err = load(t, "", `golden: Wir liefern leider nicht in die Schweiz., assert: {no_contradiction: true}`, Config{})
+	_, err = load(t, "", `golden: Wir liefern leider nicht in die Schweiz., assert: {no_contradiction: true}`, Config{})
 	wantError(t, err, "suite.yaml:4", "only English")
-
-	for keys, warned := range map[string]bool{
-		`golden: '{"a": 1}'`:                                true,
-		`golden: '{"a": 1}', assert: {is_json: true}`:       true,
-		`golden: '{"a": 1}', assert: {field: a, equals: 1}`: false,
-		`golden: '42'`: false,
-	} {
-		_, warnings, err := load(t, "", "similarity: 0.9, "+keys, Config{})
-		if got := len(warnings) == 1 && warnings[0].Code == warn.JSONGolden; got != warned || err != nil {
-			t.Errorf("%s: got %v, %v", keys, warnings, err)
-		}
-	}
 }
 
 func TestTextThatTheEmbedderCannotRead(t *testing.T) {
 	config := embeddedBy(localEmbedder(t))
 	const thai = "คุณสามารถคืนสินค้าได้ภายในสามสิบวัน"
-	s, _, _ := load(t, "", "golden: "+thai, config)
+	s, _ := load(t, "", "golden: "+thai, config)
 	_, err := New(t.Context(), s, config)
 	wantError(t, err, "suite.yaml:4", "embedder:\n  model: sentence-transformers/paraphrase-multi")
 	wantError(t, Probe(t.Context(), localEmbedder(t), s), "cannot read")
@@ -135,7 +123,7 @@ func TestTextThatTheEmbedderCannotRead(t *testing.T) {
 		t.Errorf("got %q", r.Failed[0].Detail)
 	}
 	const german = "Wir liefern leider nicht in die Schweiz."
-	expect(t, scorerFor(t, "", "golden: "+german, config), answered(german), "pass (foreign_text)")
+	expect(t, scorerFor(t, "", "golden: "+german, config), answered(german), "pass")
 }
 
 func TestAServerEmbedderIsBilledAndOneLongTextErrsAlone(t *testing.T) {
@@ -222,13 +210,14 @@ func TestNoContradiction(t *testing.T) {
 
 func TestACalibratedContradictionThresholdAppliesToItsOwnTexts(t *testing.T) {
 	config := checkedBy(t, &scriptedChecker{})
-	texts := []string{"facts"}
-	good, err := ContradictionScores(t.Context(), &scriptedChecker{}, texts, []golden.Output{{Text: "0.1"}, {Index: 1, Text: "0.6"}, {Index: 2, Text: "nein"}})
+	typed, _ := load(t, "", `assert: {no_contradiction: facts}`, config)
+	good := []golden.Output{{Text: "0.1"}, {Index: 1, Text: "0.6"}, {Index: 2, Text: "0.99"}}
+	calibrated, err := CalibrateContradiction(t.Context(), config.Contradictions, typed.Cases[0], false, good, 0.05)
 	if err != nil {
 		t.Fatal(err)
 	}
 	config.Baseline = &golden.Baseline{
-		Contradictions: map[string]*golden.Contradiction{"c": CalibrateContradiction(texts, good, 0.05)},
+		Contradictions: map[string]*golden.Contradiction{"c": calibrated},
 	}
 	const failed = `fail no_contradiction "facts"`
 	s := scorerFor(t, "", `assert: {no_contradiction: facts}`, config)
@@ -245,16 +234,20 @@ func TestACalibratedContradictionThresholdAppliesToItsOwnTexts(t *testing.T) {
 func TestAnEditedGoldenSuggestsTheStoredSamples(t *testing.T) {
 	t.Chdir(t.TempDir())
 	config := Config{Baseline: &golden.Baseline{Cases: map[string]*golden.Case{"c": {GoldenHashes: []string{"old"}}}}}
-	s, _, err := load(t, "", "golden: Paris.", config)
+	s, err := load(t, "", "golden: Paris.", config)
 	wantError(t, err, "another golden", "add --replay")
 
 	path := filepath.Join(runlog.Folder, "first.jsonl")
-	log, err := runlog.Create(path, &runlog.Header{Format: 1, Command: "calibrate", Tests: 1, Suites: []*suite.Suite{s}})
+	header := &runlog.Header{Format: runlog.Format, Command: "calibrate", Tests: 1, Suites: []*suite.Suite{s}}
+	header.SetRules(func(int, int) plan.Rule {
+		return plan.Held(plan.Reference{MinRate: 0.9}, 1).AsStored(plan.Stopping{}, 1)
+	})
+	log, err := runlog.Create(path, header)
 	if err != nil {
 		t.Fatal(err)
 	}
 	_ = log.Close()
-	_, _, err = load(t, "", "golden: Paris.", config)
+	_, err = load(t, "", "golden: Paris.", config)
 	wantError(t, err, "with no new call, run: driftstat calibrate suite.yaml --replay "+path)
 }
 
@@ -267,7 +260,7 @@ func TestABluntThresholdReachesItsCase(t *testing.T) {
 	}
 	b.Cases["c"].Blunt = "it accepts most refusals"
 	for keys, want := range map[string]string{"golden: Paris.": b.Cases["c"].Blunt, "golden: Paris., similarity: 0.8": ""} {
-		if s, _, err := load(t, "", keys, Config{Baseline: b}); err != nil || s.Cases[0].BluntThreshold != want {
+		if s, err := load(t, "", keys, Config{Baseline: b}); err != nil || s.Cases[0].BluntThreshold != want {
 			t.Errorf("%s: got %q, %v", keys, s.Cases[0].BluntThreshold, err)
 		}
 	}
@@ -281,15 +274,6 @@ func TestNoContradictionWithItsModel(t *testing.T) {
 	expect(t, s, answered("We do not ship to Canada or Mexico."), "fail no_contradiction")
 }
 
-func TestOneSampleOnlyWarnsOfAGuessedThresholdUnlessItIsRedrawn(t *testing.T) {
-	const keys = "golden: Paris., assert: {not_empty: true}"
-	config := embeddedBy(localEmbedder(t))
-	config.OneSample = true
-	expect(t, scorerFor(t, "", keys, config), answered("Bananas."), "pass (low_similarity)")
-	config.Redrawn = map[string]bool{"c": true}
-	expect(t, scorerFor(t, "", keys, config), answered("Bananas."), "fail similarity")
-}
-
 func TestHalfReadSentencesDoNotPassForEachOther(t *testing.T) {
 	config := embeddedBy(localEmbedder(t))
 	for golden, output := range map[string]string{
@@ -299,10 +283,10 @@ func TestHalfReadSentencesDoNotPassForEachOther(t *testing.T) {
 		"我的家是大山。":  "我爱我家。",
 	} {
 		s := scorerFor(t, "", "similarity: 0.6, golden: "+golden, config)
-		expect(t, s, answered(golden), "pass (foreign_text)")
-		expect(t, s, answered(output), "fail (foreign_text) similarity")
+		expect(t, s, answered(golden), "pass")
+		expect(t, s, answered(output), "fail similarity")
 		both := scorerFor(t, "", "similarity: 0.6, golden: ["+golden+", "+output+"]", config)
-		expect(t, both, answered(output), "pass (foreign_text)")
+		expect(t, both, answered(output), "pass")
 	}
 	english := scorerFor(t, "", "similarity: 0.6, golden: The word is 谢谢.", config)
 	expect(t, english, answered("The word is 多谢."), "pass")

@@ -33,14 +33,12 @@ type Config struct {
 	Stored bool
 	// Judge is called only if a case has a judged check.
 	Judge func() (sampler.Target, error)
-	// Contradictions is called only if a case has no_contradiction. If it is
+	// Contradictions is called only if a check needs the model. If it is
 	// nil, [OpenContradictions] is used.
 	Contradictions func() (ContradictionChecker, error)
-	// OneSample makes a threshold that was not typed in the suite advisory,
-	// as among many cases some good sample would miss it on most commits.
+	// OneSample treats the calibrated threshold of a case that is not approved as a guess,
+	// as among many cases some good sample would miss it on many commits.
 	OneSample bool
-	// Redrawn names the cases that are drawn again after a failure, and so get no such leniency.
-	Redrawn   map[string]bool
 	Snapshots Snapshots
 	// Concurrency bounds the slow checks that run at once.
 	Concurrency int
@@ -51,8 +49,8 @@ type Scorer struct {
 	suite    *suite.Suite
 	config   Config
 	embedder embed.Embedder
-	// contradictions is nil if no check needs it.
-	contradictions ContradictionChecker
+	// contradictions opens the model at its first call.
+	contradictions func() (ContradictionChecker, error)
 	cases          map[string]*compiled
 	// unbilled is what embedding the goldens cost, until a record takes it over.
 	unbilled atomic.Pointer[runlog.Spent]
@@ -65,8 +63,6 @@ type compiled struct {
 	scores []namedScore
 	// goldens holds the vectors that whole outputs are compared with, if they are.
 	goldens [][]float32
-	// foreign is set if a golden is in a language that the embedder was not made for.
-	foreign bool
 	slow    bool
 	// earlier holds a conversation's turns before the last, each of which has isEarlierTurn set.
 	earlier       []*compiled
@@ -83,18 +79,16 @@ func New(ctx context.Context, s *suite.Suite, config Config) (*Scorer, error) {
 	if err := scorer.prepareGoldens(ctx); err != nil {
 		return nil, err
 	}
-	if !s.HasCheck(check.Spec.FindsContradictions) {
-		return scorer, nil
-	}
 	open := config.Contradictions
 	if open == nil {
 		open = func() (ContradictionChecker, error) { return OpenContradictions(ctx, nil) }
 	}
-	checker, err := open()
-	if err != nil {
-		return nil, err
+	scorer.contradictions = sync.OnceValues(open)
+	if !config.Stored && slices.ContainsFunc(s.Cases, NeedsContradictionModel) {
+		if _, err := scorer.contradictions(); err != nil {
+			return nil, err
+		}
 	}
-	scorer.contradictions = checker
 	return scorer, nil
 }
 
@@ -199,6 +193,9 @@ func (s *Scorer) Score(ctx context.Context, records ...*runlog.Record) error {
 	if err := s.compareWithGoldens(ctx, answers); err != nil {
 		return err
 	}
+	if err := s.findContradictions(ctx, answers); err != nil {
+		return err
+	}
 	for _, turns := range conversations {
 		joinTurns(turns)
 	}
@@ -211,17 +208,16 @@ func (s *Scorer) Score(ctx context.Context, records ...*runlog.Record) error {
 	return nil
 }
 
-// checkAll runs the answers' checks, the slow ones several at once.
+// checkAll runs the answers' checks but no_contradiction, the slow ones several at once.
 func (s *Scorer) checkAll(ctx context.Context, answers []*answer) error {
-	known := s.findClashes(ctx, answers)
 	var slow errgroup.Group
 	slow.SetLimit(max(1, s.config.Concurrency))
 	var err error
 	for _, a := range answers {
 		if a.of.slow && len(answers) > 1 {
-			slow.Go(func() error { return s.runChecks(ctx, a, known) })
+			slow.Go(func() error { return s.runChecks(ctx, a) })
 		} else {
-			err = cmp.Or(err, s.runChecks(ctx, a, known))
+			err = cmp.Or(err, s.runChecks(ctx, a))
 		}
 	}
 	return cmp.Or(slow.Wait(), err)
@@ -242,6 +238,9 @@ func conclude(r *runlog.Record) {
 		return
 	}
 	r.Pass = new(!fails(r))
+	if !*r.Pass {
+		r.Failed = slices.DeleteFunc(r.Failed, func(f runlog.Failure) bool { return f.Check == NearMiss })
+	}
 }
 
 // fails reports whether the record has missed a check that counts.

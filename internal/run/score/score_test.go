@@ -10,12 +10,11 @@ import (
 	"github.com/driftstat/driftstat/embed"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/suite"
-	"github.com/driftstat/driftstat/internal/warn"
 	"github.com/driftstat/driftstat/sampler"
 )
 
 // load resolves a suite whose one test, c, has the given keys in YAML's flow style.
-func load(t *testing.T, top, keys string, config Config) (*suite.Suite, []warn.Warning, error) {
+func load(t *testing.T, top, keys string, config Config) (*suite.Suite, error) {
 	t.Helper()
 	source := "provider: openai\nmodel: m\n" + top + "\ntests: [{name: c, prompt: q, " + keys + "}]"
 	source = strings.Replace(source, "prompt: q, turns:", "turns:", 1)
@@ -23,13 +22,12 @@ func load(t *testing.T, top, keys string, config Config) (*suite.Suite, []warn.W
 	if err != nil {
 		t.Fatal(err)
 	}
-	warnings, err := Resolve(s, config.Baseline)
-	return s, warnings, err
+	return s, Resolve(s, config.Baseline)
 }
 
 func scorerFor(t *testing.T, top, keys string, config Config) *Scorer {
 	t.Helper()
-	s, _, err := load(t, top, keys, config)
+	s, err := load(t, top, keys, config)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,7 +90,10 @@ func judgedBy(judge sampler.TargetFunc) Config {
 }
 
 func embeddedBy(e embed.Embedder) Config {
-	return Config{Embedder: func() (embed.Embedder, error) { return e, nil }}
+	return Config{
+		Embedder:       func() (embed.Embedder, error) { return e, nil },
+		Contradictions: func() (ContradictionChecker, error) { return &negationChecker{}, nil },
+	}
 }
 
 func TestOrdinaryModelOutputGetsItsVerdict(t *testing.T) {
@@ -100,7 +101,7 @@ func TestOrdinaryModelOutputGetsItsVerdict(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Resolve(s, nil); err != nil {
+	if err := Resolve(s, nil); err != nil {
 		t.Fatal(err)
 	}
 	scorer, err := New(t.Context(), s, embeddedBy(localEmbedder(t)))

@@ -47,6 +47,9 @@ func (a *answer) takeScores(ctx context.Context, subject *check.Subject) error {
 // noteMissingScore makes an error of a sample that lacks a score. One that failed a check stays a
 // failure, or else broken JSON, which has no score either, would never lower a pass rate.
 func (a *answer) noteMissingScore() {
+	if len(a.of.scores) == 0 {
+		a.unscored = a.Lacks
+	}
 	if a.unscored != "" && a.ScoreError == "" && !fails(a.Record) {
 		a.ScoreError = a.unscored
 	}

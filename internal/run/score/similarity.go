@@ -25,7 +25,7 @@ func (s *Scorer) compareWithGoldens(ctx context.Context, all []*answer) error {
 		case a.ModelFailure != "" || len(a.of.goldens) == 0:
 		case text.Blank(a.Output):
 			a.Failed = append(a.Failed, runlog.Failure{Check: Similarity, Detail: "the output is empty"})
-		default:
+		case !a.recallSimilarity():
 			answers = append(answers, a)
 		}
 	}
@@ -61,7 +61,7 @@ func (s *Scorer) embedAndJudge(ctx context.Context, answers []*answer) error {
 		if errs[i] != nil {
 			a.ScoreError = errs[i].Error()
 		} else {
-			s.judgeSimilarity(a.of, a.Record, vectors[i])
+			s.judgeSimilarity(a, vectors[i])
 		}
 	}
 	return nil
@@ -69,7 +69,8 @@ func (s *Scorer) embedAndJudge(ctx context.Context, answers []*answer) error {
 
 var errIncomparable = errors.New("the embedder's vector cannot be compared with the golden's")
 
-func (s *Scorer) judgeSimilarity(c *compiled, r *runlog.Record, vector []float32) {
+func (s *Scorer) judgeSimilarity(a *answer, vector []float32) {
+	c, r := a.of, a.Record
 	similarity := golden.Similarity(vector, c.goldens)
 	if math.IsNaN(similarity) {
 		r.ScoreError = errIncomparable.Error()
@@ -84,32 +85,61 @@ func (s *Scorer) judgeSimilarity(c *compiled, r *runlog.Record, vector []float32
 	if c.ThresholdSource == suite.FromCalibratedCase || c.ThresholdSource == suite.FromCalibratedTask {
 		least -= golden.StoredSlack
 	}
-	if c.foreign {
-		advise(r, "language", warn.ForeignText, foreignGolden)
+	for i, goldenText := range c.Goldens {
+		if len(c.Goldens) > 1 && golden.Similarity(vector, c.goldens[i:i+1]) >= min(least, similarity) {
+			a.resembled = append(a.resembled, goldenText)
+		}
 	}
-	switch {
+	switch missed := !golden.Accepts(similarity, least); {
 	case !judged:
-	case !golden.Accepts(similarity, least):
-		s.failSimilarity(c, r, threshold)
+	case missed && (!s.isGuess(c) || similarity < golden.FarMiss):
+		failSimilarity(r, threshold)
 	case s.unreadable(r.Output):
 		r.Failed = append(r.Failed, runlog.Failure{Check: Similarity, Detail: unreadableOutput})
+	case missed:
+		a.noteNearMiss()
 	case s.passesUnread(c, r.Output, vector, least):
 		r.Failed = append(r.Failed, runlog.Failure{Check: Similarity, Detail: unreadDifference})
 	}
 }
 
-func (s *Scorer) failSimilarity(c *compiled, r *runlog.Record, threshold float64) {
+// recallSimilarity takes a similarity that the caller vouches for, and reports whether there was one.
+// With several goldens the output is embedded all the same, to find those that it resembles.
+func (a *answer) recallSimilarity() bool {
+	if len(a.of.Goldens) > 1 {
+		return false
+	}
+	known, ok := a.recall(Similarity, func() string { return "" })
+	if !ok {
+		return false
+	}
+	a.Similarity = &known.Value
+	if !known.Pass {
+		a.Failed = append(a.Failed, runlog.Failure{Check: Similarity, Detail: known.Detail})
+	}
+	return true
+}
+
+// NearMiss is the name under which a sample is noted for coming near a threshold that is a guess.
+// It counts as a pass, so that its case fails only on far misses, but then the case cannot pass.
+const NearMiss = "near miss"
+
+// isGuess reports whether a good output may well miss the threshold, with nothing to allow for that.
+func (s *Scorer) isGuess(c *compiled) bool {
+	return c.Provisional && !c.ThresholdTyped() && (c.ThresholdSource != suite.FromCalibratedCase || s.config.OneSample)
+}
+
+func (a *answer) noteNearMiss() {
+	advise(a.Record, NearMiss, warn.NotCalibrated, "some outputs come near its golden, and until "+
+		"the case is approved it cannot be told whether that is near enough; read them, and run driftstat approve")
+}
+
+func failSimilarity(r *runlog.Record, threshold float64) {
 	digits := 3
 	if threshold-*r.Similarity < 0.001 {
 		digits = 6
 	}
 	detail := fmt.Sprintf("%.*f is below the threshold of %.*f", digits, *r.Similarity, digits, threshold)
-	hasOwnCheck := slices.ContainsFunc(c.checks, func(named namedCheck) bool { return !named.Calibrated })
-	if s.config.OneSample && !s.config.Redrawn[c.Name] && !c.ThresholdTyped() && hasOwnCheck {
-		advise(r, Similarity, warn.LowSimilarity, "its similarity of "+detail+", which one sample can be by chance; "+
-			"see driftstat eval, or type a similarity in the suite to enforce it")
-		return
-	}
 	r.Failed = append(r.Failed, runlog.Failure{Check: Similarity, Detail: detail})
 }
 
@@ -123,9 +153,6 @@ func (s *Scorer) proseSimilarities(ctx context.Context, a *answer, pairs []check
 	vectors, err := s.embedFor(ctx, a.Record, texts)
 	if err != nil {
 		return nil, err
-	}
-	if a.of.foreign {
-		advise(a.Record, "language", warn.ForeignText, foreignGolden)
 	}
 	similarities := make([]float64, len(pairs))
 	for i, pair := range pairs {

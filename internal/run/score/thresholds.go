@@ -10,13 +10,12 @@ import (
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/text"
-	"github.com/driftstat/driftstat/internal/warn"
 )
 
-// Resolve gives each of the suite's cases its adopted golden, its thresholds and the checks on its
-// trajectory. It refuses a baseline made with other goldens, and a golden that its checks cannot
+// Resolve gives each of the suite's cases its adopted golden, its thresholds, and the checks that its
+// goldens and its trajectory imply. It refuses a baseline made with other goldens, and a golden that its checks cannot
 // use. b may be nil.
-func Resolve(s *suite.Suite, b *golden.Baseline) (warnings []warn.Warning, err error) {
+func Resolve(s *suite.Suite, b *golden.Baseline) error {
 	if b == nil {
 		b = &golden.Baseline{}
 	}
@@ -28,31 +27,34 @@ func Resolve(s *suite.Suite, b *golden.Baseline) (warnings []warn.Warning, err e
 			c.Goldens = []string{calibrated.Adopted}
 		}
 		if err := refuseUnusableGoldens(c); err != nil {
-			return nil, err
+			return err
 		}
-		aboutTurns, err := resolveTurns(c)
-		if err != nil {
-			return nil, err
+		c.Turns = slices.Clone(c.Turns) // other copies of the suite share them
+		if !hasOldRules(c, b) {
+			c.Provisional = len(c.Goldens)+len(PartTexts(c)) > 0 && b.Approvals[c.Name] == nil
+			imply(c)
+			applyParts(c, b.PartsOf(c.Name))
 		}
-		warnings = append(warnings, aboutTurns...)
+		if err := resolveTurns(c); err != nil {
+			return err
+		}
 		switch {
-		case len(c.Goldens) == 0:
+		case len(embeddedGoldens(c)) == 0:
 			c.Threshold, c.ThresholdSource = 0, ""
 		case ComparesFields(c):
-			warnings = append(warnings, resolveProse(c)...)
+			resolveProse(c)
 		case calibrated != nil && !calibrated.Made(c.Goldens):
 			stale = append(stale, text.Quote(c.Name))
 		default:
-			warnings = append(warnings, resolveSimilarity(c, b)...)
-			warnings = append(warnings, warnOfJSONGolden(c)...)
+			resolveSimilarity(c, b)
 		}
-		warnings = append(warnings, resolveContradiction(c, b.Contradictions[c.Name])...)
+		resolveContradiction(c, b.Contradictions[c.Name])
 	}
 	if len(stale) > 0 {
-		return nil, fmt.Errorf("%s was made with another golden for %s; %s",
+		return fmt.Errorf("%s was made with another golden for %s; %s",
 			s.BaselinePath(), text.Some(stale, 5), calibrateAgain(s))
 	}
-	return warnings, nil
+	return nil
 }
 
 // refuseUnusableGoldens refuses a case whose checks could not be made on any output.
@@ -67,7 +69,7 @@ func refuseUnusableGoldens(c *suite.Case) error {
 		switch {
 		case spec.NeedsGolden() && len(c.Goldens) == 0:
 			return c.Pos.Errorf("the test %s has a check that needs a golden; %s", name, addOne)
-		case spec.FindsContradictions():
+		case spec.FindsContradictions() && !spec.Implied:
 			for _, reference := range spec.References(c.Goldens) {
 				if !contradiction.English(reference) {
 					return c.Pos.Errorf("no_contradiction reads only English, and the test %s holds outputs to %s; "+
@@ -87,98 +89,52 @@ func refuseUnusableGoldens(c *suite.Case) error {
 }
 
 // resolveTurns gives a conversation's earlier goldens the case's typed threshold, unless they have their own.
-func resolveTurns(c *suite.Case) (warnings []warn.Warning, err error) {
-	c.Turns = slices.Clone(c.Turns) // other copies of the suite share them
+func resolveTurns(c *suite.Case) error {
 	for i, turn := range earlierCases(c) {
 		if err := refuseUnusableGoldens(turn); err != nil {
-			return nil, err
+			return err
 		}
-		switch {
-		case len(embeddedGoldens(turn)) == 0 || c.Turns[i].Threshold > 0:
-		case c.ThresholdTyped():
+		if len(embeddedGoldens(turn)) > 0 && c.Turns[i].Threshold == 0 && c.ThresholdTyped() {
 			c.Turns[i].Threshold = c.Threshold
-		default:
-			warnings = append(warnings, warn.About(c.Name, warn.NotCalibrated,
-				"turn %d is held to the built-in similarity of %v, which is a guess; "+
-					"if good wordings fail, type a similarity on the turn", i+1, turn.Threshold))
 		}
 	}
-	return warnings, nil
+	return nil
 }
 
 // resolveSimilarity gives a case with goldens the first threshold that applies.
-func resolveSimilarity(c *suite.Case, b *golden.Baseline) []warn.Warning {
+func resolveSimilarity(c *suite.Case, b *golden.Baseline) {
 	calibrated, pooled := b.Cases[c.Name], b.Tasks[c.Task]
 	switch {
 	case c.ThresholdTyped():
-		return nil
 	case calibrated != nil && len(calibrated.Similarities) > 0:
 		c.Threshold, c.ThresholdSource = calibrated.Threshold, suite.FromCalibratedCase
 		c.BluntThreshold = calibrated.WhyBlunt()
-		return nil
-	case pooled != nil:
+	case pooled != nil && hasOldRules(c, b):
 		c.Threshold, c.ThresholdSource = pooled.Threshold, suite.FromCalibratedTask
 		c.BluntThreshold = (&golden.Case{Bound: *pooled}).WhyBlunt()
-		return []warn.Warning{warn.About(c.Name, warn.NotCalibrated,
-			"its threshold is pooled from other cases, and may not suit it; run driftstat calibrate")}
+	default:
+		c.Threshold, c.ThresholdSource = golden.BuiltIn(c.Task), suite.FromBuiltIn
 	}
-	c.Threshold, c.ThresholdSource = golden.BuiltIn(c.Task), suite.FromBuiltIn
-	return []warn.Warning{warn.About(c.Name, warn.NotCalibrated,
-		"the built-in similarity threshold of %v is a guess; run driftstat calibrate", c.Threshold)}
 }
 
-// resolveProse gives a case with golden_fields the threshold for its prose. A calibrated one will
-// not do: it is for whole outputs, which their shared keys make far more alike than their fields.
-func resolveProse(c *suite.Case) []warn.Warning {
-	if len(embeddedGoldens(c)) == 0 {
-		c.Threshold, c.ThresholdSource = 0, ""
-		return nil
+// resolveProse gives a case with golden_fields the threshold for the prose that has no calibrated one.
+// That of whole outputs will not do: their shared keys make them far more alike than their fields.
+func resolveProse(c *suite.Case) {
+	if !c.ThresholdTyped() {
+		c.Threshold, c.ThresholdSource = golden.BuiltIn(c.Task), suite.FromBuiltIn
 	}
-	if c.ThresholdTyped() {
-		return nil
-	}
-	c.Threshold, c.ThresholdSource = golden.BuiltIn(c.Task), suite.FromBuiltIn
-	return []warn.Warning{warn.About(c.Name, warn.NotCalibrated,
-		"its prose fields are held to the built-in similarity of %v, which is a guess; "+
-			"if good wordings fail, type a similarity in the suite", c.Threshold)}
 }
 
 // resolveContradiction gives the case its calibrated threshold, if that was made for its present texts.
-func resolveContradiction(c *suite.Case, calibrated *golden.Contradiction) []warn.Warning {
-	texts := ContradictionTexts(c)
-	if len(texts) == 0 {
-		return nil
-	}
-	if calibrated != nil && calibrated.Made(texts) {
+func resolveContradiction(c *suite.Case, calibrated *golden.Contradiction) {
+	spec, ok := calibratedCheck(c)
+	switch {
+	case !ok || calibrated == nil || !calibrated.Made(ContradictionTexts(c)):
+	case calibrated.Off && spec.Implied:
+		c.ContradictionThreshold = contradictionOff
+	default:
 		c.ContradictionThreshold = calibrated.Threshold
-		return nil
 	}
-	// A paragraph has many sentences, each a chance of a false alarm.
-	const paragraph = 400 // bytes
-	if !slices.ContainsFunc(texts, func(t string) bool { return len(t) > paragraph }) {
-		return nil
-	}
-	return []warn.Warning{warn.About(c.Name, warn.NotCalibrated,
-		"uncalibrated, no_contradiction fails some good outputs of this length; run driftstat calibrate")}
-}
-
-// warnOfJSONGolden warns of a JSON golden whose values no check reads.
-func warnOfJSONGolden(c *suite.Case) []warn.Warning {
-	readsValues := func(spec check.Spec) bool { return spec.Field != "" || spec.Kind == "jq" || spec.Kind == "equals" }
-	if !slices.ContainsFunc(c.Goldens, isJSONRecord) || slices.ContainsFunc(c.Checks(), readsValues) {
-		return nil
-	}
-	return []warn.Warning{warn.About(c.Name, warn.JSONGolden,
-		"its golden is JSON, in which similarity barely sees a changed value; add golden_fields: true")}
-}
-
-func isJSONRecord(g string) bool {
-	value, _ := check.DecodeJSON(g, false)
-	switch value.(type) {
-	case map[string]any, []any:
-		return true
-	}
-	return false
 }
 
 // calibrateAgain says how to renew a baseline. The samples of the last calibration cost nothing, and

@@ -29,12 +29,14 @@ type answer struct {
 	past   past
 	// masked says that some turn of the sample held a secret.
 	masked bool
+	// resembled holds those of several goldens that the output is similar to.
+	resembled []string
 	// unscored says why one of the scores could not be taken.
 	unscored string
 }
 
-// earlierCases returns a case for each turn of c but the last. A calibration
-// measures only the last turn, so none of its thresholds is passed on.
+// earlierCases returns a case for each turn of c but the last. None gets
+// the scores or the calibrated thresholds of the last.
 func earlierCases(c *suite.Case) []*suite.Case {
 	cases := conversation.EarlierCases(c)
 	for i, turn := range cases {

@@ -20,7 +20,7 @@ func conversationOf(outputs ...string) *runlog.Record {
 
 func TestEachTurnIsHeldToItsOwnChecks(t *testing.T) {
 	config := embeddedBy(localEmbedder(t))
-	s, _, _ := load(t, "", `assert: [{contains: Ada}, {numbers_grounded: true}, {latency_ms: "<100"}]`, config)
+	s, _ := load(t, "", `assert: [{contains: Ada}, {numbers_grounded: true}, {latency_ms: "<100"}]`, config)
 	c := s.Cases[0]
 	c.Threshold, c.ThresholdSource = 0.6, suite.FromTest
 	c.Turns = []suite.Turn{
@@ -28,8 +28,8 @@ func TestEachTurnIsHeldToItsOwnChecks(t *testing.T) {
 		{Prompt: "I am 36.", Goldens: []string{"I have noted your age."}},
 		{Prompt: "Who am I?"},
 	}
-	if warnings, err := Resolve(s, nil); err != nil || len(warnings) > 0 {
-		t.Fatal(warnings, err)
+	if err := Resolve(s, nil); err != nil {
+		t.Fatal(err)
 	}
 	scorer, err := New(t.Context(), s, config)
 	if err != nil {

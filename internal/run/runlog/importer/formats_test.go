@@ -57,7 +57,7 @@ var faultForms = map[string]string{
 	inspectLog(scored(1, `{"s":{"value":"I","explanation":"Grade not found in model output: GRID"}}`)): "[t] 1/0=x!the scorer s failed: " +
 		"Grade not found in model output: GRID",
 	inspectLog(scored(1, `{"a":{"value":NaN,"reason":"grader_failed"},"b":{"value":"C"}}`)): "[t] 1/0=x!the scorer a failed: " +
-		"grader_failed other_scorers",
+		"grader_failed",
 	inspectLog(scored(1, `{"s":{"value":NaN,"reason":"refusal"}}`)):                                                        "[t] 1/0=x-{s}",
 	inspectLog(`{"id":1,"epoch":1,"error":{"message":"x"},"scores":{"s":{"value":"I"}}}`):                                  "[t] 1/0-{s}",
 	strings.Replace(inspectLog(scored(1, `{"s":{"value":1}}`)), `"samples"`, `"results":{"total_samples":2},"samples"`, 1): "[t] 1/0=x+ unfinished",
@@ -99,14 +99,14 @@ var (
 )
 
 var harnessForms = map[string]string{
-	twoFilters: "[task] 0/0=It is 4-{exact_match,strict} 1/0=4+ other_scorers",
+	twoFilters: "[task] 0/0=It is 4-{exact_match,strict} 1/0=4+",
 	strings.Replace(oneRun, ":0,", ":0.0,", 1): "[task] 0/0=4+",
 	oneRun + oneRun: "[task] 0/0=4+ 0/1=4+",
 	harnessLine(0, `[[["-1.2","False"]],[["-0.3","True"]]]`, "none", `"metrics":["acc"],"acc":0.0`): "[task] 0/0-{acc}",
 	harnessLine(0, `[["5","4","4"]]`, "maj@3", exact("1")):                                          "[task] 0/0=4+",
 	harnessLine(0, `[["a"]]`, "none", `"metrics":["wer","bleu"],"wer":1.0,"bleu":["a","b"]`):        "[task] 0/0=a",
 	oneRun + harnessLine(1, `[["a"]]`, "none", exact("NaN")):                                        "[task] 0/0=4+ 1/0=a!lm-evaluation-harness gave the sample no score",
-	`[{"doc_id":0,"resps":[["a"]],"acc":0},{"doc_id":0,"resps":[["a"]],"acc":1}]`:                   "[task] 0/0=a-{acc} other_scorers",
+	`[{"doc_id":0,"resps":[["a"]],"acc":0},{"doc_id":0,"resps":[["a"]],"acc":1}]`:                   "[task] 0/0=a-{acc}",
 	oneRun + strings.Replace(oneRun, "h0", "other", 1):                                              "f:2: doc_id 0 stands for two different documents; give each task's file on its own",
 }
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -88,15 +87,14 @@ func readHarness(f file, choice string) (*Results, error) {
 	if len(r.samples) == 0 {
 		return nil, errors.New("the file holds no samples; copy it again")
 	}
-	warnings, err := judge(harnessName, r.samples, choice)
-	if err != nil {
+	if err := judge(harnessName, r.samples, choice); err != nil {
 		return nil, err
 	}
-	column := &Column{Name: harnessTask(f.path)}
+	column := &Column{Name: harnessTask(f.path), LowerIsBetter: lowerIsBetterIn(r.samples)}
 	for _, s := range r.samples {
 		column.Samples = append(column.Samples, s.Sample)
 	}
-	return &Results{Columns: []*Column{column}, Warnings: warnings}, nil
+	return &Results{Columns: []*Column{column}}, nil
 }
 
 var harnessFileName = lazy.Regexp(`^samples_(.+)_\d{4}-\d\d-\d\dT`)
@@ -200,9 +198,7 @@ func (row harnessRow) scores(filter string) (scores []score, err error) {
 			name += "," + filter
 		}
 		s := newScore(name, plain(value), "")
-		if lowerIsBetter().MatchString(metric) {
-			s.value = math.Inf(1)
-		}
+		s.lowerIsBetter = lowerIsBetter().MatchString(metric)
 		scores = append(scores, s)
 	}
 	return scores, err

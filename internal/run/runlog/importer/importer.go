@@ -1,6 +1,6 @@
 // Package importer reads stored results that driftstat did not write: those of
 // promptfoo, Inspect AI and lm-evaluation-harness, and outputs saved as CSV. It
-// keeps of each sample only the output, the tool calls and the verdict. It
+// keeps of each sample only the output, the tool calls, the verdict and the scores. It
 // reads the content that it is given, and opens nothing.
 package importer
 
@@ -37,6 +37,8 @@ type Column struct {
 	// Name is unique in its file.
 	Name, Model string
 	Samples     []Sample
+	// LowerIsBetter names the scores of which that is true.
+	LowerIsBetter []string
 }
 
 // A Sample has at least a Reply, a verdict or an Error. With a Reply, the Error is a failure to judge it.
@@ -49,6 +51,8 @@ type Sample struct {
 	Pass   *bool
 	Failed []Failure
 	Error  string
+	// Scores holds the numbers that the other tool gave it, each finite.
+	Scores map[string]float64
 	// CostUSD and LatencyMS are what the other tool measured, or nil. They stay
 	// out of the Reply, as they are no spend of ours.
 	CostUSD, LatencyMS *float64

@@ -70,8 +70,8 @@ func TestLogsThatInspectWrote(t *testing.T) {
 	const sums = "[quiz] sum/0=4+ sum/1!RuntimeError('overloaded') sum/2=4+ "
 	for _, content := range []string{archive, plain, "\ufeff" + plain} {
 		for choice, want := range map[string]string{
-			"":        sums + "capital/0=Paris.+ capital/1=It is Paris.+ capital/2=Lyon.-{includes} other_scorers",
-			"brevity": sums + "capital/0=Paris.+ capital/1=It is Paris.-{brevity} capital/2=Lyon.!Inspect gave the sample no score partial_scores",
+			"":        sums + "capital/0=Paris.+ capital/1=It is Paris.+ capital/2=Lyon.-{includes}",
+			"brevity": sums + "capital/0=Paris.+ capital/1=It is Paris.-{brevity} capital/2=Lyon.!Inspect gave the sample no score",
 			"brevty":  `f: it has no scorer "brevty"; did you mean "brevity"?`,
 		} {
 			if got := listed(content, choice); got != want {
@@ -104,9 +104,9 @@ const passed = `"success":true,"response":{"output":"x"}`
 
 var forms = map[string]string{
 	inspectLog(scored(10, `{"s":{"value":1.0}}`), scored(9, `{"s":{"value":"no"}}`), scored(8, `{"s":{"value":true}}`)): "[t] 8/0=x+ 9/0=x-{s} 10/0=x+",
-	inspectLog(scored(1, `{"s":{"value":{"b":"I","a":"C"}}}`)):                                                          "[t] 1/0=x-{s.b} other_scorers",
+	inspectLog(scored(1, `{"s":{"value":{"b":"I","a":"C"}}}`)):                                                          "[t] 1/0=x-{s.b}",
 	inspectLog(scored(1, `{"stars":{"value":1}}`), scored(2, `{"stars":{"value":5}}`)):                                  "[t] 1/0=x 2/0=x",
-	inspectLog(scored(1, `{"b":{"value":0}}`), scored(2, `{"a":{"value":1},"b":{"value":0}}`)):                          "[t] 1/0=x!Inspect gave the sample no score 2/0=x+ other_scorers",
+	inspectLog(scored(1, `{"b":{"value":0}}`), scored(2, `{"a":{"value":1},"b":{"value":0}}`)):                          "[t] 1/0=x!Inspect gave the sample no score 2/0=x+",
 	inspectLog(scored(1, `{"s":{"value":-Infinity}}`), scored(2, `{"s":{"value":"C","explanation":"NaN \" I"}}`)):       "[t] 1/0=x!Inspect gave the sample no score 2/0=x+",
 	inspectLog(`{"id":1,"epoch":1,"error":{"message":"500"}}`, scored(1, `{"s":{"value":"C"}}`)):                        "[t] 1/0=x+",
 	inspectLog(`{"id":1,"epoch":1,"invalidation":{},"scores":{"s":{"value":"C"}}}`):                                     "[t] 1/0!the sample was invalidated in Inspect",

@@ -227,10 +227,10 @@ func (r *inspectReader) finish(choice string) (*Results, error) {
 	slices.SortFunc(r.samples, func(a, b scoredSample) int {
 		return cmp.Or(len(a.Case)-len(b.Case), strings.Compare(a.Case, b.Case), a.Index-b.Index)
 	})
-	warnings, err := judge("Inspect", r.samples, choice)
-	if err != nil {
+	if err := judge("Inspect", r.samples, choice); err != nil {
 		return nil, err
 	}
+	var warnings []warn.Warning
 	if r.status != "success" {
 		warnings = append(warnings, warn.New(warn.Unfinished,
 			"the Inspect run did not succeed (its status is %s), so samples may be missing; "+

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"math"
 	"slices"
 	"strings"
 
@@ -30,6 +31,8 @@ type promptfooRow struct {
 	FailureReason   int
 	Error           json.RawMessage
 	GradingResult   *promptfooGrade
+	// NamedScores has a number for each assertion that names a metric.
+	NamedScores json.RawMessage
 }
 
 type promptfooTestCase struct {
@@ -63,6 +66,11 @@ func (row *promptfooRow) sample() Sample {
 		s.CostUSD = measure(row.Cost, 1)
 		s.LatencyMS = measure(row.LatencyMS, 1)
 	}
+	eachMember(row.NamedScores, func(name string, value json.RawMessage) {
+		if number := grade(plain(value)); !math.IsInf(number, 0) {
+			s.setScore(name, number)
+		}
+	})
 	output := row.Response.Output
 	answered := len(output) > 0 && string(output) != "null"
 	if answered {

@@ -53,6 +53,11 @@ func readRecords(f file, first shape, choice string) (*Results, error) {
 		for key, own := range found {
 			sample[key] = record[own]
 		}
+		for _, key := range []string{"score", "scores"} {
+			if record[key] != nil {
+				sample[key] = record[key]
+			}
+		}
 		// Were another key to name this record's case, its samples would be split or mixed.
 		if text.Fold(found["case"]) != text.Fold(keys["case"]) {
 			return line.Errorf("the first record names its case by %s, and this one does not; give each that key",

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	measures "github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/text"
-	"github.com/driftstat/driftstat/internal/warn"
 )
 
 // A score is one scorer's or metric's, or one key of a scorer that gives several.
@@ -19,6 +19,8 @@ type score struct {
 	name, detail string
 	// value is from 0 to 1 if it is a grade, and infinite if it is not a number at all.
 	value float64
+	// lowerIsBetter marks a number that is no grade, even from 0 to 1.
+	lowerIsBetter bool
 	// faulty marks a scorer that broke down. detail says how, and value means nothing.
 	faulty bool
 }
@@ -122,25 +124,19 @@ func grade(word string) float64 {
 }
 
 // judge gives the samples the verdicts of the chosen scorer, or else of the
-// first whose values are all grades. Without one it leaves them unjudged.
-func judge(tool string, samples []scoredSample, choice string) (warnings []warn.Warning, err error) {
+// first whose values are all grades. Only full credit passes. Without such a scorer it leaves them unjudged.
+func judge(tool string, samples []scoredSample, choice string) error {
 	names, graded := scorers(samples)
 	switch {
 	case choice != "" && !slices.Contains(names, choice):
-		return nil, errUnknown("scorer", choice, names)
+		return errUnknown("scorer", choice, names)
 	case choice != "" && !slices.Contains(graded, choice):
-		return nil, fmt.Errorf("the scorer %s gives values other than C, I or 0 to 1, which are no pass or fail; "+
+		return fmt.Errorf("the scorer %s gives values other than C, I or 0 to 1, which are no pass or fail; "+
 			"choose another, or leave it out and add --suite", text.Quote(choice))
 	case choice == "" && len(graded) > 0:
 		choice = graded[0]
-		others := slices.DeleteFunc(names, func(name string) bool { return name == choice })
-		if len(others) > 0 {
-			warnings = append(warnings, warn.New(warn.OtherScorers,
-				"only the scorer %s counts, not %s; choose one by adding #NAME to the file's name",
-				choice, text.Some(others, 5)))
-		}
 	}
-	partial := 0
+	keepNumbers(samples, choice)
 	for i := range samples {
 		s := &samples[i]
 		found := slices.IndexFunc(s.scores, func(c score) bool { return c.name == choice })
@@ -160,16 +156,51 @@ func judge(tool string, samples []scoredSample, choice string) (warnings []warn.
 		if !*s.Pass {
 			s.Failed = []Failure{{choice, given.detail}}
 		}
-		if given.value > 0 && given.value < 1 {
-			partial++
+	}
+	return nil
+}
+
+// keepNumbers gives the samples their scorers' numbers as scores. It leaves out
+// the one that gives the verdict if that says no more than pass or fail.
+func keepNumbers(samples []scoredSample, verdict string) {
+	isPartial := func(c score) bool { return c.name == verdict && c.value > 0 && c.value < 1 }
+	hasPartial := slices.ContainsFunc(samples, func(s scoredSample) bool {
+		return slices.ContainsFunc(s.scores, isPartial)
+	})
+	for i := range samples {
+		for _, c := range samples[i].scores {
+			if !c.faulty && !math.IsInf(c.value, 0) && (c.name != verdict || hasPartial) {
+				samples[i].setScore(c.name, c.value)
+			}
 		}
 	}
-	if partial > 0 {
-		warnings = append(warnings, warn.New(warn.PartialScores,
-			"partial credit counts as a failure (%s), so the pass rate is below %s's accuracy; "+
-				"add --suite to judge the outputs otherwise", text.Count(partial, "sample"), tool))
+}
+
+func (s *Sample) setScore(name string, value float64) {
+	if s.Scores == nil {
+		s.Scores = map[string]float64{}
 	}
-	return warnings, nil
+	s.Scores[ScoreName(name)] = value
+}
+
+// ScoreName returns the name under which a file's score is kept: its own, unless a built-in measure has that.
+func ScoreName(name string) string {
+	if measures.BuiltIn(name) {
+		return name + "_score"
+	}
+	return text.Line(text.Clip(name, maxLabel))
+}
+
+// lowerIsBetterIn names the scores of which that is true.
+func lowerIsBetterIn(samples []scoredSample) (names []string) {
+	for _, s := range samples {
+		for _, c := range s.scores {
+			if c.lowerIsBetter && !slices.Contains(names, ScoreName(c.name)) {
+				names = append(names, ScoreName(c.name))
+			}
+		}
+	}
+	return names
 }
 
 // scorers returns all the scorers' names in order, and those that give only grades.
@@ -183,7 +214,7 @@ func scorers(samples []scoredSample) (names, graded []string) {
 				isGraded[c.name] = true
 				names = append(names, c.name)
 			}
-			if c.value < 0 || c.value > 1 {
+			if c.value < 0 || c.value > 1 || c.lowerIsBetter {
 				isGraded[c.name] = false
 			}
 		}

@@ -106,7 +106,7 @@ func columnsOf(path string, header sheet.Row) (map[string]int, error) {
 	_, hasCase := columns["case"]
 	_, hasOutput := columns["output"]
 	_, hasPass := columns["pass"]
-	if !hasCase || !hasOutput && !hasPass {
+	if !hasCase || !hasOutput && !hasPass && len(scoreColumns(header.Cells)) == 0 {
 		return nil, at.Errorf("a sheet of outputs needs the columns %s, and this has %s; rename or add them",
 			wantedColumns, text.Line(text.Clip(text.Some(header.Cells, 10), maxDetail)))
 	}
@@ -118,6 +118,7 @@ type sheetReader struct {
 	keeper
 	path    string
 	columns map[string]int
+	scores  map[int]string
 	// formatColumn is -1 unless driftstat wrote the sheet.
 	formatColumn int
 	lines        bytes.Buffer
@@ -163,6 +164,7 @@ func readTable(f file, table *sheet.Sheet) (*Results, error) {
 		return nil, err
 	}
 	r := &sheetReader{path: f.path, columns: columns, line: 1, names: map[string]string{}}
+	r.scores = scoreColumns(table.Header.Cells)
 	r.formatColumn = slices.Index(table.Header.Cells, formatHeading)
 	var warnings []warn.Warning
 	if r.formatColumn >= 0 {
@@ -185,7 +187,7 @@ func unusedColumns(header []string, columns map[string]int) []warn.Warning {
 	used := slices.Collect(maps.Values(columns))
 	var unused []string
 	for i, name := range header {
-		if !slices.Contains(used, i) {
+		if !slices.Contains(used, i) && scoreNamed(name) == "" {
 			unused = append(unused, text.Quote(name))
 		}
 	}
@@ -227,6 +229,9 @@ func (r *sheetReader) add(row sheet.Row) error {
 		default:
 			sample[key] = trimmed
 		}
+	}
+	if scores := scoresIn(row.Cells, r.scores); scores != nil {
+		sample["scores"] = scores
 	}
 	name, _ := sample["case"].(string)
 	if name == "" {

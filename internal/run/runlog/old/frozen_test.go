@@ -89,7 +89,14 @@ func withoutVerdicts(lines []string) []string {
 
 // deliberateChanges lists, by folder and command, the lines that differ on purpose. Only a command that draws or
 // scores samples anew may have one, as it does so by today's rules. What a log holds must read the same.
-var deliberateChanges = map[string]struct{ then, now string }{
+// Each has a line as it was and as it is, and then any further such pairs.
+var deliberateChanges = map[string][]string{
+	// A threshold that is set anew leaves room for rewording.
+	"second-release: calibrate --resume calibrate-unfinished.jsonl": {
+		"perfect pass 29/29+0 threshold 0.745", "perfect pass 29/29+0 threshold 0.726",
+		"good pass 29/29+0 threshold 0.775", "good pass 29/29+0 threshold 0.726",
+		"typed pass 59/59+0 threshold 0.745", "typed pass 59/59+0 threshold 0.726",
+	},
 	// Sample 22 lies 0.0009 below its threshold, which is within golden.StoredSlack.
 	"released: report calibrate.jsonl --suite goldens.yaml": {"good pass 58/59+0", "good pass 59/59+0"},
 	// The program exits 1 on sample 2, which the log lacks. That now fails the sample, and was an error.
@@ -111,9 +118,7 @@ func readTable(t *testing.T, folder string) []entry {
 		default:
 			last := &entries[len(entries)-1]
 			want := strings.ReplaceAll(strings.Join(words, " "), " clear ", " pass ")
-			if change := deliberateChanges[folder+": "+strings.Join(last.args, " ")]; want == change.then {
-				want = change.now
-			}
+			want = strings.NewReplacer(deliberateChanges[folder+": "+strings.Join(last.args, " ")]...).Replace(want)
 			last.want = append(last.want, want)
 		}
 	}
