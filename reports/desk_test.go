@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/internal/runtest"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
@@ -112,11 +113,39 @@ func deskScenes(t testing.TB) map[string]Result {
 	before, after := eval(good, true), eval(broken, true)
 	options := driftstat.Options{NoShift: true}
 	return map[string]Result{
-		"approval": approved, "green night": eval(good, false), "red night": after,
+		"approval": approved, "green night": eval(good, false), "red night": eval(desk{broken: true, cost: good.cost}, true),
 		"desk compare": must(driftstat.CompareFiles(t.Context(), options, nil, before.Log, after.Log)),
-		"models":       rankModels(t),
-		"thresholds":   calibrateTyped(t),
+		"worse score":  scoredNight(t, 0.41, 0.001), "dearer": scoredNight(t, 0.53, 0.0046),
+		"new wording": newWording(eval(good, false)),
+		"models":      rankModels(t),
+		"thresholds":  calibrateTyped(t),
 	}
+}
+
+// scoredNight holds twenty cases to an approval in which their f1 was about 0.53, at $0.001 a sample.
+func scoredNight(t testing.TB, f1, cost float64) *result.Result {
+	target := func(seed int, f1, cost float64) sampler.Target {
+		return sampler.TargetFunc(func(_ context.Context, r sampler.Request) (sampler.Reply, error) {
+			random := runtest.Dice(seed, r)
+			output := fmt.Sprintf(`{"f1": %.3f}`, f1+0.1*random.NormFloat64())
+			return sampler.Reply{Output: output, CostUSD: new(cost * (0.5 + random.Float64()))}, nil
+		})
+	}
+	tests := strings.Replace(runtest.TestsYAML(20, "assert: [contains: f1]"), "c7", "refunds", 1)
+	s := writeSuite(t, t.TempDir(), "suite: desk\nprovider: openai\nmodel: m\ndefaults: {scores: {f1: {jq: .f1}}}"+tests)
+	must(driftstat.Approve(t.Context(), optionsFor(t, target(1, 0.53, 0.001), "approval"), s))
+	return must(driftstat.Eval(t.Context(), optionsFor(t, target(2, f1, cost), "night"), s))
+}
+
+// newWording gives a run that passed a change of wording, with a date in its answers.
+func newWording(r *result.Result) *result.Result {
+	r.Verdict, r.Reason, r.ApproveCommand = result.Changed, "The answers changed.", "driftstat approve suite.yaml"
+	r.Drift = &result.Drift{
+		Changed: true, Verdict: result.Changed, PValue: 0.001, Tested: 6, Reason: r.Reason, Ignore: `\d{4}-\d\d-\d\d`,
+		Phrases: []result.DriftPhrase{{Text: "Sure,", Place: result.AtStart, Approved: 0.02, Value: 0.31}},
+		Cases:   []result.DriftCase{{Name: "refunds", Then: preamble + "In 5 days.", Now: preamble + "By 2027-01-06."}},
+	}
+	return r
 }
 
 // rankModels ranks three models, each a tenth of the price of the last. Only the cheapest makes mistakes.

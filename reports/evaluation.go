@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -16,16 +17,26 @@ type evaluation struct {
 	*result.Result
 	labels   labels
 	measures measureSet
+	drift    driftView
+	// unchecked says that no case has a check, so that there is no pass rate to speak of.
+	unchecked bool
 }
 
 func newEvaluation(r *result.Result) evaluation {
 	e := evaluation{Result: r, labels: newLabels(r.Cases, func(c result.CaseResult) *result.Detail { return c.Detail })}
 	e.measures = measureSet{All: r.Measures, Then: "approved", Now: "this run", label: e.labelOf}
+	e.drift = driftView{Drift: r.Drift, Then: e.measures.Then, Now: e.measures.Now, label: e.labelOf}
+	e.unchecked = len(r.Cases) > 0 && len(where(r.Cases, e.heldByWording)) == len(r.Cases)
 	return e
 }
 
 // hasRates is false for run, as one sample says nothing of a rate.
-func (e evaluation) hasRates() bool { return e.Command != "run" }
+func (e evaluation) hasRates() bool { return e.Command != "run" && !e.unchecked }
+
+// heldByWording reports whether a case has no gate, and needs none, as its answers are held to the approved ones.
+func (e evaluation) heldByWording(c result.CaseResult) bool {
+	return c.Gate == result.NoGate && e.Drift != nil && c.Passes == c.Samples
+}
 
 // move returns the measure that has moved in the suite and in this case, if one has.
 func (e evaluation) move(c result.CaseResult) (whole result.Measure, own result.CaseMeasure, ok bool) {
@@ -45,14 +56,14 @@ func (e evaluation) status(c result.CaseResult) status {
 		return worse
 	case e.Together != nil && e.Together.Failed && c.PassRate.Value < referenceOf(c):
 		return worse
-	case hasMoved:
-		return statusOf(result.Changed)
 	case c.Change == result.StillWeak:
 		return stillWeak
-	case c.Gate == result.NoGate:
+	case c.Gate == result.NoGate && !e.heldByWording(c):
 		return notGated
 	case c.Change == result.Fixed:
 		return fixed
+	case hasMoved, e.drift.holds(when(len(e.Suites) > 1, c.Suite), c.Name):
+		return statusOf(result.Changed)
 	}
 	return s
 }
@@ -63,6 +74,7 @@ func (e evaluation) flag(c result.CaseResult) string {
 	return joined(", ",
 		when(c.Flaky, "flaky"),
 		when(c.Change == result.StillWeak && s != stillWeak, stillWeak.Word),
+		when(c.Change == result.Fixed && s != fixed, fixed.Word),
 		when(c.Gate == result.NoGate && s == stillWeak, notGated.Word))
 }
 
@@ -131,15 +143,19 @@ func (e evaluation) outline() *outline {
 	o := &outline{
 		Command: "eval", Verdict: e.Verdict, Reason: e.Reason, Advice: e.advice(),
 		Run: runFacts(e.Run, e.Log), Findings: e.findings(), Warnings: e.warnings(), Measures: e.measures,
-		Approve: e.ApproveCommand,
+		Approve: e.ApproveCommand, Drift: e.drift, Bound: e.bound(),
 	}
 	// A log names its own command, so even that is not taken on trust.
-	if !e.hasRates() {
+	if e.Command == "run" {
 		o.Command = "run"
 	}
 	suiteName := func(s result.SuiteResult) string { return s.Name + when(s.Model != "", " ("+s.Model+")") }
 	o.Subject = text.Some(mapped(e.Suites, suiteName), 3)
-	setRows(o, e.sortedCases(), e.row, e.fields())
+	// Opening a case gives its interval and its floor.
+	plain := where(e.fields(), func(f field[result.CaseResult]) bool {
+		return f.title != "floor" && f.title != intervalName(e.Summary.PassRate)
+	})
+	setRows(o, e.sortedCases(), e.row, plain)
 	s := e.Summary
 	if e.hasRates() {
 		o.Figures = []figure{{"Pass rate", phrase.Percent(s.PassRate.Value), rateInterval(s.PassRate)}}
@@ -153,6 +169,9 @@ func (e evaluation) outline() *outline {
 		})
 	}
 	o.Figures = append(o.Figures, spendFigures(e.Spend)...)
+	if spent := orZero(e.Judge).Spend; spent != nil {
+		o.Figures = append(o.Figures, service{"Checking the judge", spent}.figure())
+	}
 	o.Grids = slices.Concat(e.measures.grids(), checkGrids(o.Rows), e.groupGrids())
 	return o
 }
@@ -190,10 +209,43 @@ func (e evaluation) findings() (sentences []string) {
 		if slices.ContainsFunc(e.Cases, func(c result.CaseResult) bool { return c.Approved != nil }) {
 			reference = "when approved"
 		}
-		sentences = append(sentences, fmt.Sprintf("Taken together, the cases fell: %s passed, against %s %s (p %s).",
-			phrase.Percent(t.Rate), phrase.Percent(t.Reference), reference, pValue(&t.PValue)))
+		sentences = append(sentences, fmt.Sprintf("Taken together, the cases fell: %s passed, against %s %s.",
+			phrase.Percent(t.Rate), phrase.Percent(t.Reference), reference))
+	}
+	if e.Verdict == result.Fail {
+		sentences = append(sentences, judgeFindings(e.Judge)...)
 	}
 	return append(sentences, e.ownChanges()...)
+}
+
+// judgeFindings says what came of asking whether it was the judge that changed. checked may be nil.
+func judgeFindings(checked *result.JudgeCheck) []string {
+	if skipped := orZero(checked).Skipped; skipped != "" {
+		return []string{"The judge may have changed, and could not be checked: " + skipped + "."}
+	}
+	return mapped(orZero(checked).Grades, func(g result.Regrade) string {
+		return cmp.Or(when(g.Changed, "The judge changed too: "), "It was not the judge: ") + phrase.Regraded(g) + "."
+	})
+}
+
+// bound says how far the cases of a run that passed may have fallen unseen, or is "".
+func (e evaluation) bound() string {
+	var floors []float64
+	for _, c := range e.Cases {
+		if orZero(c.Floor) > 0 {
+			floors = append(floors, *c.Floor)
+		}
+	}
+	if len(floors) == 0 || e.Verdict != result.Pass && e.Verdict != result.Changed {
+		return ""
+	}
+	subject := cmp.Or(when(len(floors) == len(e.Cases), "every case"), "each of "+text.Count(len(floors), "case"))
+	lowest, highest := phrase.WholePercent(slices.Min(floors)), phrase.WholePercent(slices.Max(floors))
+	if lowest == highest {
+		return fmt.Sprintf("With 95%% confidence, %s passes more than %s of the time.", subject, lowest)
+	}
+	return fmt.Sprintf("With 95%% confidence, %s passes more often than its floor. "+
+		"A floor lies some way under the rate that the case is held to: here from %s to %s.", subject, lowest, highest)
 }
 
 // ownChanges says what is known to have changed since the approval, or that nothing has where that would be asked.
@@ -231,6 +283,8 @@ func (e evaluation) modelChanges() (sentences []string) {
 func (e evaluation) advice() string {
 	has := func(is func(result.CaseResult) bool) bool { return slices.ContainsFunc(e.Cases, is) }
 	switch {
+	case e.Verdict == result.Error && orZero(e.Judge).Changed:
+		return "This says nothing about quality, for better or worse."
 	case e.Verdict == result.Error:
 		return "This says nothing about quality yet. Fix the cause, then finish the run with --resume."
 	case e.Verdict == result.Inconclusive:
@@ -256,12 +310,19 @@ func (e evaluation) advice() string {
 func (e evaluation) row(c result.CaseResult) row {
 	r := row{
 		Suite: c.Suite, Name: c.Name, Label: e.label(c), Verdict: c.Verdict, Status: e.status(c), Flag: e.flag(c),
-		Keywords: append([]string{c.Name, c.Task}, c.Tags...), Sentence: e.sentence(c), Notes: caseNotes(c),
+		Keywords: append([]string{c.Name, c.Task}, c.Tags...), Sentence: e.sentence(c), Notes: e.notes(c),
 		Command: c.Command, Failures: c.Failures, Error: c.Error, Detail: c.Detail, Before: orZero(c.Approved).Typical,
 		open: func(v *caseView) { e.open(v, c) },
 	}
 	r.Explain = r.Status == notGated && len(c.Failures) > 0
 	r.Hint = joined("; ", when(r.Status.Tone == bad, faultName(c.Detail)), hintOf(r.Status, c.Failures, c.Error))
+	if c.Verdict == result.Inconclusive && c.Errors == 0 {
+		seen := cmp.Or(when(c.Passes == c.Samples, "none failed"), "it may be fine")
+		r.Hint = joined("; ", seen+", but it had too few samples to be sure", r.Hint)
+	}
+	if r.Status == statusOf(result.Pass) && c.Passes < c.Samples && e.hasRates() {
+		r.Hint = "in line with " + cmp.Or(when(c.Approved != nil, "its approval"), "its minimum")
+	}
 	r.Purpose = commandPurpose(c)
 	r.Summary = c.Reason
 	if _, m, ok := e.move(c); ok && !m.Failed {
@@ -317,14 +378,14 @@ func (e evaluation) sentence(c result.CaseResult) string {
 	return s + errorsClause(c.Errors) + "."
 }
 
-// caseNotes say what a case's counts do not.
-func caseNotes(c result.CaseResult) []string {
+// notes say what a case's counts do not.
+func (e evaluation) notes(c result.CaseResult) []string {
 	floor := orBlank(c.Floor, phrase.WholePercent)
 	repeated := repeats(c.Retries, c.RedrawnErrors)
 	notes := []string{
 		phrase.Sentence(c.Reason),
 		faultSentence(c.Detail),
-		when(c.Gate == result.NoGate, "It is not gated: no pass rate could fail it."),
+		when(c.Gate == result.NoGate && !e.heldByWording(c), "It is not gated: no pass rate could fail it."),
 		when(floor != "" && c.Verdict == result.Pass, "It is shown to be above its floor of "+floor+"."),
 		when(floor != "" && c.Verdict == result.Inconclusive, "It is not shown to be above its floor of "+floor+"."),
 		when(floor != "" && statusOf(c.Verdict).needsAction(), "Its floor is "+floor+"."),

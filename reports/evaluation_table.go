@@ -25,7 +25,8 @@ func (e evaluation) print(p *page) {
 	}
 	p.run(runFacts(e.Run, e.Log))
 	cases := e.sortedCases()
-	brief := e.isAdaptive() && !p.All
+	brief := (e.isAdaptive() || e.unchecked) && !p.All
+	e.drift.printChange(p)
 	if brief {
 		e.printActions(p, cases)
 	} else {
@@ -37,6 +38,7 @@ func (e evaluation) print(p *page) {
 			text.Count(s.Cases, "case"), text.Count(s.Samples, "sample"), faults(s))
 	}
 	p.failedChecks(mapped(cases, e.row))
+	e.drift.printNoChange(p)
 	e.measures.print(p)
 	if !brief {
 		e.printPassAtK(p)
@@ -45,7 +47,11 @@ func (e evaluation) print(p *page) {
 	for _, finding := range e.findings() {
 		p.sayAny(finding)
 	}
+	p.sayAny(e.bound())
 	p.sayAny(spendSentence(e.Spend))
+	if spent := orZero(e.Judge).Spend; spent != nil {
+		p.say("%s.", service{"Checking the judge", spent}.figure())
+	}
 	p.warnings(e.warnings())
 	if e.ApproveCommand != "" {
 		p.gap()
@@ -59,20 +65,27 @@ func (e evaluation) printActions(p *page, cases []result.CaseResult) {
 	with := func(s status) []result.CaseResult {
 		return where(cases, func(c result.CaseResult) bool { return e.status(c) == s })
 	}
+	changed := func(how result.Change) []result.CaseResult {
+		return where(cases, func(c result.CaseResult) bool { return c.Change == how })
+	}
 	if !e.OK() {
 		e.printFallenGroups(p)
 	}
-	e.printSection(p, "Newly failing", with(newlyFailing), mostFailing)
+	// A measure that fell in the whole suite is explained once, below.
+	hasOwnCause := func(c result.CaseResult) bool {
+		whole, _, moved := e.move(c)
+		return !moved || whole.OnlyCases || c.Passes < c.Samples
+	}
+	e.printSection(p, "Newly failing", where(with(newlyFailing), hasOwnCause), mostFailing)
 	e.printSection(p, "Failing", with(statusOf(result.Fail)), mostFailing)
 	e.printSection(p, "Could not be measured", with(statusOf(result.Error)), mostDoubtful)
 	e.printSection(p, "Too few samples to tell", with(statusOf(result.Inconclusive)), mostDoubtful)
 	e.printSection(p, "Not gated", with(notGated), mostDoubtful)
-	e.printSection(p, "Fixed", with(fixed), mostDoubtful)
+	e.printSection(p, "Fixed", changed(result.Fixed), mostDoubtful)
 	p.gap()
 	passed := func(c result.CaseResult) string { return fraction(c.Passes, c.Samples) }
-	looksWorse := where(cases, func(c result.CaseResult) bool { return c.Change == result.LooksWorse })
-	e.printNames(p, "Lower, on too few samples to tell", looksWorse, passed)
-	e.printNames(p, "Still weak", with(stillWeak), passed)
+	e.printNames(p, "Lower, on too few samples to tell", changed(result.LooksWorse), passed)
+	e.printNames(p, "Still weak", changed(result.StillWeak), passed)
 	e.printNames(p, "Flaky", where(cases, func(c result.CaseResult) bool { return c.Flaky }), passed)
 	repeated := func(c result.CaseResult) string { return repeats(c.Retries, c.RedrawnErrors) }
 	e.printNames(p, "Called again", where(cases, func(c result.CaseResult) bool { return repeated(c) != "" }), repeated)

@@ -46,7 +46,7 @@ func TestARedRunKeepsNewlyFailingStillWeakAndFixedApart(t *testing.T) {
 		"The served model of desk is medium-02; it was medium-01", "You will have it within 5 days.", "the policy is being rewritten")
 	says(t, red, []string{"Markdown", "HTML"}, "NEWLY FAILING", "still weak", "fixed", "task billing", "tag money", "floor")
 	equal(t, rowOf(t, red, "refunds", "model task tags prompt approved_rate change rate_change cost_usd gate run_verdict"),
-		"medium-02,billing,money,When will I get my money back?,1,newly_failing,-1,0.1,approved,fail")
+		"medium-02,billing,money,When will I get my money back?,1,newly_failing,-1,0.05,approved,fail")
 	equal(t, rowOf(t, red, "tracking", "change")+rowOf(t, red, "customs", "change"), "still_weakfixed")
 	equal(t, rowOf(t, red, "returns", "verdict pass_rate reason"), "skipped,,the policy is being rewritten")
 	list, failures, _ := outcomes(t, red)

@@ -61,6 +61,7 @@ func (m *markdown) outline(o *outline) {
 		m.line("- %s", prose(finding))
 	}
 	m.line("")
+	m.drift(o.Drift)
 	for _, g := range where(o.Grids, func(g grid) bool { return !g.AfterCases }) {
 		m.grid(g)
 	}
@@ -73,6 +74,9 @@ func (m *markdown) outline(o *outline) {
 		m.block(strings.Join(e.lines(markdownText), "\n"))
 	}
 	m.shifts(o)
+	if o.Bound != "" {
+		m.paragraph("<details><summary>How sure is this?</summary>\n\n%s\n\n</details>", prose(o.Bound))
+	}
 	m.list("Changes", o.Changes, mostChanges)
 	m.list("Skipped", mapped(o.Warnings.Skipped, skippedCase.String), markdownListed)
 	warning := func(g *warningGroup) string { return joined(": ", g.Heading(3), g.Message) }

@@ -25,7 +25,8 @@ func rendered(markdown string) string {
 func TestMarkdownLeadsWithTheVerdictAndTheWorstCases(t *testing.T) {
 	all := results(t)
 	inOrder(t, rendered(render(t, Markdown, all["eval"])), "<h2>driftstat eval: FAIL</h2>", "3 of 6 cases failed", "<li>Pass rate: ",
-		"<td><code>=x|`&lt;b&gt;&quot;&amp;@team&lt;/script&gt;</code></td>\n<td><strong>FAIL</strong></td>", "refunds", "10/50", "11.3 to 31.6", "steady", "</table>",
+		"<td><code>=x|`&lt;b&gt;&quot;&amp;@team&lt;/script&gt;</code></td>\n<td><strong>FAIL</strong></td>", "refunds", "10/50", "steady", "</table>",
+		"11.3 to 31.6",
 		"<pre>", "You have 14 days", "<summary>Warnings")
 	inOrder(t, rendered(render(t, Markdown, all["compare"])), "refunds", "-80.0", "Shift in meaning", "candidate: =1+1")
 	inOrder(t, rendered(render(t, Markdown, all["history"])), "DECAYED", "refunds", "▄", "2026-01-31", "probably began", "<summary>Changes (1)")

@@ -75,6 +75,12 @@ func newNotice(o *outline) notice {
 	}
 	n.cases = mapped(first(rows, noticeCases), newNoticeCase)
 	n.more = len(rows) - len(n.cases)
+	if d := o.Drift; d.Shows() && len(rows) == 0 {
+		n.cases = mapped(first(d.Cases, mostDrifted), func(c result.DriftCase) noticeCase {
+			example := text.Clip(text.Lines(d.thenAndNow(c, noticeQuote/3)), noticeQuote)
+			return noticeCase{oneLine(d.label(c.Suite, c.Name), noticeName), "changed", example}
+		})
+	}
 	return n
 }
 

@@ -24,6 +24,9 @@ type outline struct {
 	Findings []string
 	Figures  []figure
 	Measures measureSet
+	Drift    driftView
+	// Bound says in the words of statistics what a pass rules out. No reader needs it to act.
+	Bound string
 	// Grids are tables of other things than cases, such as models.
 	Grids []grid
 	// Columns name each row's cells.
@@ -54,8 +57,10 @@ func (f figure) String() string {
 	return f.Label + ": " + f.Value + when(f.Note != "", " ("+f.Note+")")
 }
 
-// allFindings starts with the measures that have moved, for a format that has no place of its own for them.
-func (o *outline) allFindings() []string { return append(o.Measures.sentences(), o.Findings...) }
+// allFindings starts with the measures and phrases that have moved, for a format that has no other place for them.
+func (o *outline) allFindings() []string {
+	return slices.Concat(o.Measures.sentences(), first(o.Drift.sentences(), mostPhrases), o.Findings)
+}
 
 // A row is one case.
 type row struct {

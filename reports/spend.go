@@ -23,12 +23,7 @@ func spendFigures(s result.Spend) (figures []figure) {
 		}
 	}
 	for _, service := range services(s) {
-		calls := text.Count(service.Calls, "call")
-		f := figure{service.name, calls, joined(", ", tokens(service.Tokens), "price unknown")}
-		if service.CostUSD != nil {
-			f = figure{service.name, phrase.Dollars(*service.CostUSD), joined(", ", calls, tokens(service.Tokens))}
-		}
-		figures = append(figures, f)
+		figures = append(figures, service.figure())
 	}
 	return figures
 }
@@ -36,6 +31,14 @@ func spendFigures(s result.Spend) (figures []figure) {
 type service struct {
 	name string
 	*result.ServiceSpend
+}
+
+func (s service) figure() figure {
+	calls := text.Count(s.Calls, "call")
+	if s.CostUSD == nil {
+		return figure{s.name, calls, joined(", ", tokens(s.Tokens), "price unknown")}
+	}
+	return figure{s.name, phrase.Dollars(*s.CostUSD), joined(", ", calls, tokens(s.Tokens))}
 }
 
 // services lists those that were called for scoring.

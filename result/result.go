@@ -32,6 +32,8 @@ type Result struct {
 	Measures []Measure `json:"measures"`
 	// Drift is nil unless the answers' wording was tested against approved ones.
 	Drift *Drift `json:"drift"`
+	// Judge is nil unless a judged check or score failed, so that the judge itself was checked.
+	Judge *JudgeCheck `json:"judge,omitempty"`
 	// Groups rolls the cases up by task, and then by tag.
 	Groups []Group `json:"groups"`
 	// Cases are in the suites' order.
@@ -226,7 +228,7 @@ type Approved struct {
 	Date string `json:"date"`
 	// Model is the one that the service said it used, if it did.
 	Model string `json:"model,omitempty"`
-	// Typical is the start of a typical output.
+	// Typical is a typical output.
 	Typical string `json:"typical,omitempty"`
 	// PromptChanged says that the case has been sent another prompt since.
 	PromptChanged bool `json:"prompt_changed,omitempty"`

@@ -32,8 +32,13 @@ func Amount(name string, x float64) string {
 	case measure.Count:
 		return significant(x, 2)
 	}
-	if math.Abs(x) < 1 && name != measure.Similarity {
+	switch size := math.Abs(x); {
+	case name == measure.Similarity:
+		return Number("%.3f", x)
+	case size > 0 && size < 0.1:
 		return significant(x, 2)
+	case size < 10:
+		return Number("%.2f", x)
 	}
 	return significant(x, 3)
 }
@@ -42,7 +47,9 @@ func Amount(name string, x float64) string {
 func Amounts(name string, before, after float64) (string, string) {
 	a, b := Amount(name, before), Amount(name, after)
 	for digits := 3; a == b && digits <= 4 && measure.Named(name).Unit == ""; digits++ {
-		a, b = significant(before, digits), significant(after, digits)
+		if x, y := significant(before, digits), significant(after, digits); x != y {
+			return x, y
+		}
 	}
 	return a, b
 }

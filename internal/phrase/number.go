@@ -43,7 +43,8 @@ func PlainPercent(share float64) string { return Number("%.4g%%", 100*share) }
 func Dollars(amount float64) string {
 	decimals := 2
 	if amount > 0 {
-		decimals = max(2, 1-int(math.Floor(math.Log10(amount))))
+		// An amount that rounds up to a power of ten has that power's digits.
+		decimals = max(2, 1-int(math.Floor(math.Log10(amount*1.005))))
 	}
 	return fmt.Sprintf("$%.*f", decimals, amount)
 }
