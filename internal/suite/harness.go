@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/input/node"
-	"github.com/driftstat/driftstat/internal/warn"
 )
 
 func isHarness(path string) bool { return extension(path) == ".jsonl" }
@@ -48,10 +47,7 @@ func buildHarness(path string, data []byte) (*Suite, error) {
 		return nil, err
 	}
 	s.GoldenFiles = s.Resolve("golden")
-	if provider == "echo" {
-		s.Warnings = append(s.Warnings, warn.New(warn.OfflineEcho,
-			"AGENT_URL is not set, so an offline echo answers each prompt; set it to test your agent"))
-	}
+	s.Target.StandIn = provider == "echo"
 	return s, nil
 }
 

@@ -23,8 +23,13 @@ type Service struct {
 	Config   Config   `json:"config,omitzero"`
 	// PromptCache is the suite's own prompt_cache key. The config's overrides it.
 	PromptCache bool `json:"prompt_cache,omitempty"`
-	modelPos    node.Pos
+	// StandIn marks the echo that answers in place of an agent whose address is not set. Its run shows nothing.
+	StandIn  bool `json:"stand_in,omitempty"`
+	modelPos node.Pos
 }
+
+// StandInCause says why a [Service.StandIn] answers, and what to do.
+const StandInCause = "AGENT_URL is not set, so an offline echo stands in for your agent; set it, or add -p echo"
 
 const promptCacheKey = "prompt_cache"
 
@@ -62,6 +67,7 @@ func (s *Service) set(n *node.Node) error {
 // Override returns the service with another provider or model; "" keeps either.
 // A config written for another provider is dropped.
 func (s Service) Override(provider, model string) Service {
+	s.StandIn = s.StandIn && provider == ""
 	if provider != "" && provider != s.Provider {
 		if s.Provider != "" {
 			s.Config = Config{}

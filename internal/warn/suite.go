@@ -3,7 +3,6 @@ package warn
 // About the suite.
 const (
 	UnusedColumn Code = "unused_column"
-	OfflineEcho  Code = "offline_echo"
 	UnknownPrice Code = "unknown_price"
 )
 

@@ -178,6 +178,10 @@ func Refuse(cases []*suite.Case, fault func(*suite.Case) string) error {
 
 // refuseUndrawable refuses a live suite whose calls would be wasted.
 func (b *Setup) refuseUndrawable(s *SuiteRun) error {
+	// A run of the checks is still a use of a stand-in, as a trial. An approval or a comparison is none.
+	if s.Suite.Target.StandIn && b.command.Name != runlog.Eval && b.command.Name != runlog.Run {
+		return errors.New(suite.StandInCause)
+	}
 	needsPrompt := !provider.TraitsOf(s.Suite.Target).TakesVars
 	err := Refuse(s.Suite.Cases, func(c *suite.Case) string {
 		if len(c.Messages) == 0 && needsPrompt {
