@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/plan"
+	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 )
@@ -16,7 +17,12 @@ func ownErrors(c *engine.CaseRun) int { return min(c.Digest.Faults.OwnErrors, c.
 
 // withholdForErrors takes a pass from each case, and from the run, that would not stand
 // if its errors were failures. cases are those of r, in order, and r has its verdict.
+// A run that never reached its target is an error as a whole.
 func withholdForErrors(r *result.Result, run *engine.Run, cases []*engine.CaseRun) {
+	if slices.ContainsFunc(run.Suites, func(s *engine.SuiteRun) bool { return s.Suite.Target.StandIn }) {
+		r.Verdict, r.Reason = result.Error, suite.StandInCause+"."
+		return
+	}
 	if r.Summary.Errors == 0 || run.Header.Provisional() {
 		return
 	}
