@@ -87,7 +87,8 @@ func readTar(path string, wanted map[string]*[]byte) error {
 
 // compile builds the checkout in the working folder for this machine.
 func compile() ([]build, error) {
-	i := slices.IndexFunc(platforms, func(p platform) bool { return p.goos == runtime.GOOS && p.goarch == runtime.GOARCH })
+	isOurs := func(p platform) bool { return p.goos == runtime.GOOS && p.goarch == runtime.GOARCH }
+	i := slices.IndexFunc(platforms, isOurs)
 	if i < 0 {
 		return nil, fmt.Errorf("there is no package for %s/%s; use go install", runtime.GOOS, runtime.GOARCH)
 	}

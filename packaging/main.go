@@ -35,8 +35,8 @@ type platform struct {
 }
 
 var platforms = []platform{
-	{"linux", "amd64", []string{"manylinux2014_x86_64", "manylinux_2_17_x86_64", "musllinux_1_1_x86_64"}, "linux", "x64"},
-	{"linux", "arm64", []string{"manylinux2014_aarch64", "manylinux_2_17_aarch64", "musllinux_1_1_aarch64"}, "linux", "arm64"},
+	{"linux", "amd64", []string{"manylinux2014_x86_64", "musllinux_1_1_x86_64"}, "linux", "x64"},
+	{"linux", "arm64", []string{"manylinux2014_aarch64", "musllinux_1_1_aarch64"}, "linux", "arm64"},
 	{"darwin", "amd64", []string{"macosx_12_0_x86_64"}, "darwin", "x64"},
 	{"darwin", "arm64", []string{"macosx_12_0_arm64"}, "darwin", "arm64"},
 	{"windows", "amd64", []string{"win_amd64"}, "win32", "x64"},

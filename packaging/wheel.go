@@ -67,7 +67,8 @@ func writeWheel(folder string, b build) error {
 	var record []byte
 	for _, f := range files {
 		sum := sha256.Sum256(f.content)
-		record = fmt.Appendf(record, "%s,sha256=%s,%d\n", f.name, base64.RawURLEncoding.EncodeToString(sum[:]), len(f.content))
+		digest := base64.RawURLEncoding.EncodeToString(sum[:])
+		record = fmt.Appendf(record, "%s,sha256=%s,%d\n", f.name, digest, len(f.content))
 	}
 	files = append(files, file{info + "RECORD", append(record, info+"RECORD,,\n"...), 0o644})
 	return writeZip(filepath.Join(folder, name+"-py3-none-"+strings.Join(b.wheelTags, ".")+".whl"), files)

@@ -28,7 +28,8 @@ small for any one night to fail. It calls no model, and exits 0 unless --strict.
 	f.Var(share(func(rate float64) { options.MinPassRate = &rate }), "min-pass-rate",
 		"watch for a fall below this rate instead of each case's own")
 	f.BoolVar(&options.Strict, "strict", false, "exit 1 if a case is decayed, or the latest night failed")
-	f.StringVar(&saveTo, "save", "", "only write a summary of each log to `FOLDER`, with no outputs, to read in its place")
+	f.StringVar(&saveTo, "save", "",
+		"only write a summary of each log to `FOLDER`, with no outputs, to read in its place")
 	out := addOutputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		paths := expandGlobs(args)

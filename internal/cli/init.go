@@ -73,12 +73,14 @@ func (a *app) writeStarter(path string, starter []byte, others map[string][]byte
 	}
 	others["driftstat.schema.json"] = suite.Schema(provider.ConfigKeys())
 	for name, content := range others {
-		if err := writeNew(filepath.Join(filepath.Dir(path), name), content); err != nil && !errors.Is(err, fs.ErrExist) {
+		err := writeNew(filepath.Join(filepath.Dir(path), name), content)
+		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 	}
 	_, err := fmt.Fprintf(a.stdout, "Wrote %s, with %s beside it. Try it:\n"+
-		"  driftstat approve %s\n  driftstat run %[3]s\n  driftstat eval %[3]s\n", path, beside, shellescape.Quote(path))
+		"  driftstat approve %s\n  driftstat run %[3]s\n  driftstat eval %[3]s\n",
+		path, beside, shellescape.Quote(path))
 	return err
 }
 

@@ -45,8 +45,10 @@ func (t *functionTarget) open(o opening) (_ sampler.Target, err error) {
 	t.model = o.model
 	t.cases = o.cases
 	t.spec.IsTarget = o.underTest()
-	if t.spec.Function == "" && !(t.spec.IsTarget && worker.HasCaller(o.ctx)) {
-		return nil, o.errorf("%s needs config.function, as in %s", t.spec.Language, t.spec.Language.Example())
+	isServed := t.spec.IsTarget && worker.HasCaller(o.ctx)
+	if t.spec.Function == "" && !isServed {
+		return nil, o.errorf("%s needs config.function, as in %s, unless a test gives the function and runs driftstat",
+			t.spec.Language, t.spec.Language.Example())
 	}
 	o.secrets.AddEnvironment(os.Environ())
 	if t.spec.Dir, err = filepath.Abs(o.suite.Resolve(".")); err != nil {
@@ -132,7 +134,9 @@ func exceptionFault(raised *worker.Exception) error {
 
 // LoadFunction loads a check or a score of the suite. One in the target's language runs with the
 // target's interpreter and variables.
-func LoadFunction(ctx context.Context, s *suite.Suite, language worker.Language, name string) (*worker.Function, error) {
+func LoadFunction(
+	ctx context.Context, s *suite.Suite, language worker.Language, name string,
+) (*worker.Function, error) {
 	t := &functionTarget{spec: worker.Spec{Language: language}}
 	o, err := newOpening(s, s.Target)
 	if s.Target.Provider == string(language) {

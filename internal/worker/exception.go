@@ -44,8 +44,8 @@ var (
 	pythonFrame = regexp.MustCompile(`^\s*File "(.+)", line (\d+)`)
 	nodeFrame   = regexp.MustCompile(`^\s+at (?:async )?(?:[^(]*\()?(.+):(\d+):\d+\)?$`)
 	// ownFrame matches the frames of the worker's script, and of the machinery of imports.
-	ownFrame = regexp.MustCompile(`^\s*File "(<driftstat>|<frozen |.*importlib.(__init__|util)\.py|.*driftstat._worker\.py)|` +
-		`^\s+at .*(\[eval\]|[ (]node:)`)
+	ownFrame = regexp.MustCompile(`^\s*File "(<driftstat>|<frozen |.*importlib.(__init__|util)\.py|` +
+		`.*driftstat._worker\.py)|^\s+at .*(\[eval\]|[ (]node:)`)
 	libraryFile = regexp.MustCompile(`[/\\](site-packages|dist-packages|node_modules|lib[/\\]python3[.\d]*|Lib)[/\\]`)
 )
 

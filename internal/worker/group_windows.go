@@ -41,7 +41,8 @@ func startInJob(cmd *exec.Cmd, job windows.Handle) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	handle, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, uint32(cmd.Process.Pid))
+	const access = windows.PROCESS_SET_QUOTA | windows.PROCESS_TERMINATE
+	handle, err := windows.OpenProcess(access, false, uint32(cmd.Process.Pid))
 	if err != nil {
 		return err
 	}

@@ -92,7 +92,8 @@ func (s Spec) File() (string, error) {
 func locate(s Spec) (location, error) {
 	colon := strings.LastIndexByte(s.Function, ':')
 	if colon < 1 || colon == len(s.Function)-1 || strings.ContainsAny(s.Function[colon:], " /\\()\n") {
-		return location{}, fmt.Errorf("%q does not name a function; write it as in %s", s.Function, s.Language.Example())
+		return location{}, fmt.Errorf("%q does not name a function; write it as in %s",
+			s.Function, s.Language.Example())
 	}
 	l := location{Module: strings.TrimPrefix(s.Function[:colon], "file://"), Name: s.Function[colon+1:]}
 	if s.Language == Python {

@@ -70,7 +70,8 @@ func Save(ctx context.Context, paths []string, folder string) (int, error) {
 func writeSummary(path string, log runlog.Listing, run *runSummary) (err error) {
 	// Of the options, a history needs only those that say which cases were taken.
 	options := settings.Settings{
-		Filter: log.Options.Filter, Tags: log.Options.Tags, ExcludeTags: log.Options.ExcludeTags, Shard: log.Options.Shard,
+		Filter: log.Options.Filter, Tags: log.Options.Tags,
+		ExcludeTags: log.Options.ExcludeTags, Shard: log.Options.Shard,
 	}
 	file := summaryFile{Format: summaryFormat, Started: log.Started, Options: options, SuiteLabels: log.Suites}
 	if file.Run, err = json.Marshal(run); err != nil {
@@ -110,7 +111,8 @@ func list(paths []string) (runs []runlog.Listing, faults []error, err error) {
 				faults = append(faults, err)
 			} else {
 				runs = append(runs, runlog.Listing{
-					Path: path, Command: runlog.Eval, Started: file.Started, Options: file.Options, Suites: file.SuiteLabels,
+					Path: path, Command: runlog.Eval, Started: file.Started,
+					Options: file.Options, Suites: file.SuiteLabels,
 				})
 			}
 			return nil
@@ -172,5 +174,6 @@ func (c *caseSummary) valid() bool {
 	isCount := func(c stats.Count) bool { return 0 <= c.Passes && c.Passes <= c.N }
 	isOutside := func(place int32) bool { return place < 0 || int(place) >= c.Samples }
 	return isCount(stats.Count{Passes: c.Passes, N: c.Samples}) && isCount(c.Approved) && isCount(c.Unbiased) &&
-		(c.Unbiased.N > 0) == (c.Samples > 0) && slices.IsSorted(c.Failures) && !slices.ContainsFunc(c.Failures, isOutside)
+		(c.Unbiased.N > 0) == (c.Samples > 0) && slices.IsSorted(c.Failures) &&
+		!slices.ContainsFunc(c.Failures, isOutside)
 }

@@ -99,6 +99,7 @@ class _Test:
     """The pytest test that is running. The plugin sets it, and reports its results."""
 
     approves: bool
+    flags: list[str]
     results: list[Result] = field(default_factory=list)
 
 
@@ -114,7 +115,8 @@ def _judge(command: str, suite: _Path, function: Callable[..., Any] | None, chec
     if test and test.approves:
         command = "approve"
         options = {name: value for name, value in options.items() if name not in _NOT_FOR_APPROVE}
-    result = _execute([command, *_flags(options), os.fspath(suite)], function, options.get("concurrency") == 1)
+    arguments = [command, os.fspath(suite), *_flags(options), *(test.flags if test else [])]
+    result = _execute(arguments, function, options.get("concurrency") == 1)
     if test:
         test.results.append(result)
     if check and not result.ok:
@@ -149,16 +151,15 @@ def _execute(arguments: list[str], function: Callable[..., Any] | None, use_this
                 Worker(program.stdout, program.stdin, lambda _: function).serve(use_this_thread)
             program.wait()
         except BaseException as error:
-            # The command ends its log in good order, and says how to resume. A terminal has sent it Ctrl-C already.
+            # The command logs the calls in flight, and says how to resume. A terminal has sent it Ctrl-C already.
             if not isinstance(error, KeyboardInterrupt):
                 program.terminate()
-            with contextlib.suppress(OSError):
-                program.stdin.close()
             with contextlib.suppress(subprocess.TimeoutExpired):
                 program.wait(10)
             program.kill()
             printed.seek(0)
-            sys.stderr.write(printed.read().decode(errors="replace"))
+            if isinstance(error, KeyboardInterrupt):
+                error.args = (" ".join(printed.read().decode(errors="replace").splitlines()[-2:]),)
             raise
         finally:
             with contextlib.suppress(OSError):

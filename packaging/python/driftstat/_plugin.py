@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Generator
 from typing import Any, Literal
 
@@ -11,10 +12,13 @@ import driftstat
 
 RESULTS = pytest.StashKey[list[driftstat.Result]]()
 CASES = pytest.StashKey[list[pytest.TestReport]]()
+HOW_TO_APPROVE = "For driftstat approve --filter NAME, run: pytest --driftstat-approve --driftstat-flags='--filter NAME'"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.getgroup("driftstat").addoption(
+    group = parser.getgroup("driftstat")
+    group.addoption("--driftstat-flags", default="", help="more flags for driftstat, as in --driftstat-flags='--filter refund'")
+    group.addoption(
         "--driftstat-approve",
         action="store_true",
         help="make driftstat.eval and driftstat.run approve their suites as they behave now",
@@ -25,7 +29,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
     # A test that is expected to fail must not have its failures approved.
     approves = item.config.getoption("--driftstat-approve") and not item.get_closest_marker("xfail")
-    driftstat._test = driftstat._Test(approves)
+    driftstat._test = driftstat._Test(approves, shlex.split(item.config.getoption("--driftstat-flags")))
     item.stash[RESULTS] = driftstat._test.results
     yield
     driftstat._test = None
@@ -59,7 +63,7 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
     ]
     report.sections += [("driftstat", result.report) for result in results if result.ok]
     if failure is not None:
-        report.longrepr = f"{failure.report}\n\nTo approve from pytest, add --driftstat-approve."
+        report.longrepr = f"{failure.report}\n\n{HOW_TO_APPROVE}"
 
 
 def case_report(item: pytest.Item, result: driftstat.Result, case: driftstat.Case, prefix: str) -> pytest.TestReport:

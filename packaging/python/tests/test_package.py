@@ -71,6 +71,13 @@ def test_a_test_is_approved_passes_and_fails_when_the_function_gets_worse(projec
     project.runpytest_subprocess("-n", "1").assert_outcomes(failed=1)
 
 
+def test_a_case_that_is_worse_is_approved_only_by_name(project: pytest.Pytester) -> None:
+    driftstat.approve("suite.yaml", triage)
+    project.makepyfile(test_triage=TEST.replace("else 1", "else random.randrange(2)") + "import random")
+    assert project.runpytest_subprocess("--driftstat-approve").ret == 1
+    assert project.runpytest_subprocess("--driftstat-approve", "--driftstat-flags=--filter delivery").ret == 0
+
+
 def test_an_expected_failure_fails_no_case_and_is_not_approved(project: pytest.Pytester) -> None:
     project.makepyfile(
         test_triage="""
