@@ -34,8 +34,8 @@ tests:
 		fmt.Printf("%s: %s, %d of %d\n", c.Name, c.Verdict, c.Passes, c.Samples)
 	}
 	// Output:
-	// france: pass, 33 of 33
-	// australia: fail, 6 of 12
+	// france: pass, 18 of 18
+	// australia: fail, 9 of 18
 }
 
 func ExamplePlan() {

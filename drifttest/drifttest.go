@@ -16,7 +16,7 @@ import (
 )
 
 // Eval samples answer on each case of the suite file, and fails the test
-// with driftstat's table if a case fails or cannot be measured. answer is
+// with driftstat's table unless it is shown to be no worse. answer is
 // called concurrently; its errors are never counted as failures.
 func Eval(
 	t testing.TB, suitePath string, answer func(ctx context.Context, prompt string) (string, error),

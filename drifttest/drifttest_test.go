@@ -21,7 +21,7 @@ func TestAGoodFunctionPasses(t *testing.T) {
 	result := drifttest.Eval(t, "testdata/suite.yaml", func(_ context.Context, prompt string) (string, error) {
 		return strings.ToUpper(prompt), nil
 	})
-	if result.Summary.Passes != 33 {
+	if result.Summary.Passes != 18 {
 		t.Errorf("got %+v", result.Summary)
 	}
 }
@@ -29,7 +29,7 @@ func TestAGoodFunctionPasses(t *testing.T) {
 func TestABadFunctionFailsWithTheTable(t *testing.T) {
 	s := &spy{TB: t}
 	drifttest.Eval(s, "testdata/suite.yaml", func(_ context.Context, prompt string) (string, error) { return prompt, nil })
-	for _, want := range []string{"greeting  FAIL", `equals "HELLO"`, `"hello"`, "FAIL: 1 of 1 case failed"} {
+	for _, want := range []string{"greeting: 0 of 18", `equals "HELLO"`, `"hello"`, "FAIL: 1 of 1 case failed"} {
 		if !strings.Contains(s.failure, want) {
 			t.Errorf("no %q in:\n%s", want, s.failure)
 		}

@@ -52,7 +52,7 @@ func TestAConversationFailsOnTheTurnThatNeedsALostFact(t *testing.T) {
 	if c.Passes != 0 || len(c.Failures) != 1 || !strings.HasPrefix(c.Failures[0].Check, "turn 3: contains") {
 		t.Fatalf("%d passed, and the failures are %+v", c.Passes, c.Failures)
 	}
-	if table := p.run(0, "report", r.Log).stdout; !strings.Contains(table, "turn 3") {
+	if table := p.run(1, "report", r.Log).stdout; !strings.Contains(table, "turn 3") {
 		t.Errorf("the report names no turn:\n%s", table)
 	}
 }

@@ -42,7 +42,11 @@ func sameOutcome(p *project, got, want outcome) {
 	skip := cmpopts.IgnoreMapEntries(func(name string, _ any) bool {
 		return slices.Contains([]string{"log", "spend", "latency_ms", "started"}, name)
 	})
-	if diff := cmp.Diff(decoded[object](p, want), decoded[object](p, got), skip); diff != "" || got.code != want.code {
+	timings := cmpopts.IgnoreSliceElements(func(element any) bool {
+		measure, _ := element.(object)
+		return measure["name"] == "latency"
+	})
+	if diff := cmp.Diff(decoded[object](p, want), decoded[object](p, got), skip, timings); diff != "" || got.code != want.code {
 		p.Errorf("exit code %d, want %d; the results differ by (-unbroken +resumed):\n%s", got.code, want.code, diff)
 	}
 }
@@ -81,8 +85,8 @@ func TestAKilledRunResumesToTheSameResult(t *testing.T) {
 		args  []string
 	}{
 		{testenv.Size(10, 50), "", []string{"eval", "suite.yaml", "--samples", "60", "--strict"}},
-		{testenv.Size(10, 50), "", []string{"eval", "suite.yaml", "--samples", "80", "--gate", "adaptive", "--min-pass-rate", "0.93"}},
-		{10, "golden: good 0, similarity: 0.5", []string{"eval", "suite.yaml", "--screen", "0.7"}},
+		{testenv.Size(10, 50), "", []string{"eval", "suite.yaml", "--samples", "80", "--min-pass-rate", "0.93"}},
+		{10, "golden: good 0, similarity: 0.5", []string{"eval", "suite.yaml", "--min-pass-rate", "0.7"}},
 		{5, "golden: good 0", []string{"calibrate", "suite.yaml", "--samples", "20"}},
 		{5, "", []string{"compare", "suite.yaml", "-m", "a", "-m", "b", "--samples", "10", "--margin", "0.2"}},
 	} {

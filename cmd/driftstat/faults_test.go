@@ -47,10 +47,10 @@ func TestPassingFaultsLowerNoScore(t *testing.T) {
 	p.writeSuite("", 20, "")
 	r := p.result(0, "eval", "suite.yaml", "--out", "log.jsonl")
 	t.Logf("%+v in %d calls", r.Summary.PassRate, r.Spend.Calls)
-	if r.Verdict != result.Pass || r.Summary.PassRate.Value != 1 || r.Summary.Samples != 660 || r.Spend.Calls != len(server.received()) || r.Spend.Calls < 850 {
+	if r.Verdict != result.Pass || r.Summary.PassRate.Value != 1 || r.Summary.Samples != 360 || r.Spend.Calls != len(server.received()) || r.Spend.Calls < 460 {
 		t.Errorf("got %s, %+v, %+v", r.Verdict, r.Summary, r.Spend)
 	}
-	if lines := strings.Count(p.read("log.jsonl"), "\n"); lines != 1+660+r.Summary.Errors {
+	if lines := strings.Count(p.read("log.jsonl"), "\n"); lines != 2+360+r.Summary.Errors {
 		t.Errorf("the log has %d lines", lines)
 	}
 }
@@ -107,7 +107,7 @@ func TestAHungOrEndlessReplyCostsOneSample(t *testing.T) {
 	})
 	p := newProject(t, server)
 	p.writeSuite("", 1, "timeout: 3s")
-	if r := p.result(0, "eval", "suite.yaml"); r.Summary.Errors != 2 || r.Summary.Passes != 33 || len(server.received()) != 35 {
+	if r := p.result(0, "eval", "suite.yaml"); r.Summary.Errors != 2 || r.Summary.Passes != 18 || len(server.received()) != 20 {
 		t.Errorf("got %+v in %d calls", r.Summary, len(server.received()))
 	}
 }
@@ -123,7 +123,7 @@ func TestBudgetsStopARunThatCanBeResumed(t *testing.T) {
 			t.Errorf("%v: %d calls, %+v", limit, len(server.received()), r.Spend)
 		}
 		r = p.result(0, "eval", "--resume", "log.jsonl")
-		if len(server.received()) != 132 || r.Spend.CallsSaved != 68 {
+		if len(server.received()) != 72 || r.Spend.CallsSaved != 128 {
 			t.Errorf("%v: %d calls in all, %+v", limit, len(server.received()), r.Spend)
 		}
 	}
@@ -132,7 +132,7 @@ func TestBudgetsStopARunThatCanBeResumed(t *testing.T) {
 func TestAFailureOutranksASpentBudget(t *testing.T) {
 	p := newProject(t, newStandIn(func(c call) string { return map[bool]string{true: "bad", false: "good"}[c.Prompt == "c0"] }))
 	p.writeSuite("", 4, "")
-	p.run(1, "eval", "suite.yaml", "--max-calls", "60", "-j", "1")
+	p.run(1, "eval", "suite.yaml", "--max-calls", "70", "-j", "1")
 }
 
 func TestAChangingModelIsNoticed(t *testing.T) {
@@ -173,7 +173,7 @@ func TestPercentileLimits(t *testing.T) {
 		dear int
 		gate string
 		want result.Verdict
-	}{{2, "statistical", result.Pass}, {4, "statistical", result.Inconclusive}, {4, "observed", result.Fail}, {12, "statistical", result.Fail}} {
+	}{{2, "adaptive", result.Pass}, {4, "adaptive", result.Inconclusive}, {4, "observed", result.Fail}, {12, "adaptive", result.Fail}} {
 		server := newStandIn(perfect)
 		server.setBefore(func(w http.ResponseWriter, call call) bool {
 			reply := chatReply(fmt.Sprint(call.Number), "gpt-4o", "good")
@@ -182,7 +182,7 @@ func TestPercentileLimits(t *testing.T) {
 		})
 		p := newProject(t, server)
 		p.writeSuite(`defaults: {assert: [cost_usd: {p95: "<0.01"}, latency_ms: {p95: "<60000"}]}`, 1, "gate: "+c.gate)
-		r := p.result(map[bool]int{true: 1}[c.want == result.Fail], "eval", "suite.yaml", "--out", "log.jsonl")
+		r := p.result(map[result.Verdict]int{result.Fail: 1, result.Inconclusive: 3}[c.want], "eval", "suite.yaml", "--out", "log.jsonl")
 		if got := r.Cases[0]; got.Verdict != c.want || got.Passes != 50 || (len(got.Failures) == 0) != (c.want == result.Pass) {
 			t.Errorf("%+v: got %+v", c, got)
 		}

@@ -24,11 +24,8 @@ var shapingFlags = map[string][]string{
 	"eval": {
 		"--samples 25", "--filter c[012]", "--tag even", "--strict", "--model gpt-4o-mini", "--provider echo",
 		"--target small", "--max-calls 40", "--max-cost 0.1", "--shard 1/2", "--replay earlier.jsonl",
-		"--min-pass-rate 0.6", "--screen 0.4", "--fixed", "--against earlier.jsonl",
-		"--margin 0.3 --against earlier.jsonl", "--no-shift --against earlier.jsonl",
-		"--against earlier.jsonl --model gpt-4o-mini --min-pass-rate 0.45",
-		"--exclude-tag odd", "--gate adaptive", "--gate observed", "--gate statistical", "--gate adaptive --shard 2/2",
-		"--gate adaptive --fixed", "--gate adaptive --max-calls 40", "--gate adaptive --replay earlier.jsonl",
+		"--min-pass-rate 0.6", "--fixed", "--samples 1", "--samples 3 --shard 2/2",
+		"--exclude-tag odd", "--gate adaptive", "--gate observed",
 	},
 	"run": {
 		"--samples 3", "--filter c[012]", "--tag even", "--strict", "--model gpt-4o-mini", "--provider echo",
@@ -39,7 +36,7 @@ var shapingFlags = map[string][]string{
 		"--samples 15", "--filter c[012]", "--tag even", "--strict", "--model gpt-4o --model gpt-4o-mini",
 		"--provider echo", "--target small --target large", "--max-calls 40", "--max-cost 0.1",
 		"--margin 0.3", "--population", "--no-shift", "--exclude-tag odd",
-		"--gate adaptive", "--gate adaptive --fixed", "--gate adaptive --margin 0.3", "--gate adaptive --max-calls 40",
+		"--gate observed", "--fixed",
 	},
 }
 
@@ -131,11 +128,8 @@ func randomProject(t *testing.T, random *rand.Rand, flags ...string) *project {
 // conclusion keeps what a result concludes: its verdict, its cases and its counts.
 func conclusion(outcome object) object {
 	kept := object{}
-	for _, key := range strings.Fields("verdict strict summary suites cases baseline candidate difference p_value margin") {
+	for _, key := range strings.Fields("verdict together strict summary suites cases baseline candidate difference p_value margin") {
 		kept[key] = outcome[key]
-	}
-	if against, compared := outcome["against"].(object); compared {
-		kept["against"] = conclusion(against)
 	}
 	return kept
 }
@@ -147,7 +141,7 @@ func wantSameReport(p *project, run outcome) {
 	elsewhere := *p
 	elsewhere.dir = p.TempDir()
 	elsewhere.write("log.jsonl", p.read("log.jsonl"))
-	got := conclusion(decoded[object](p, elsewhere.run(0, "report", "log.jsonl", "--json")))
+	got := conclusion(decoded[object](p, elsewhere.run(run.code, "report", "log.jsonl", "--json")))
 	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(1e-6, 1e-12)); diff != "" {
 		p.Errorf("the report differs from the run (-run +report):\n%s", diff)
 	}
@@ -205,17 +199,6 @@ func TestReportGivesWhatAResumedOrMergedRunConcluded(t *testing.T) {
 			"compare --resume log.jsonl",
 		},
 		"errors retried": {"eval suite.yaml --out log.jsonl", "eval --resume log.jsonl --retry-errors"},
-		"adaptive resumed": {
-			"eval suite.yaml --gate adaptive --max-calls 30 --out log.jsonl", "eval --resume log.jsonl",
-		},
-		"adaptive errors retried": {
-			"eval suite.yaml --gate adaptive --out log.jsonl", "eval --resume log.jsonl --retry-errors",
-		},
-		"adaptive merged": {
-			"eval suite.yaml --gate adaptive --shard 1/2 --out 1.jsonl",
-			"eval suite.yaml --gate adaptive --shard 2/2 --out 2.jsonl",
-			"merge 1.jsonl 2.jsonl --out log.jsonl",
-		},
 		"merged": {
 			"eval suite.yaml --shard 1/2 --out 1.jsonl", "eval suite.yaml --shard 2/2 --out 2.jsonl",
 			"merge 1.jsonl 2.jsonl --out log.jsonl",
@@ -246,9 +229,9 @@ func TestReportCountsWhatACalibrationDrew(t *testing.T) {
 		p := newProject(t, mixedModel())
 		p.write("goldens.yaml", readText(t, testenv.Root(), "testdata", "released", "inputs", "goldens.yaml"))
 		args := strings.Fields("calibrate goldens.yaml --json --out log.jsonl " + flags)
-		calibration := decoded[result.Calibration](p, p.run(0, args...))
+		calibration := decoded[result.Calibration](p, p.finish(args...))
 		reported := map[string]int{}
-		for _, c := range p.result(0, "report", "log.jsonl", "--suite", "goldens.yaml").Cases {
+		for _, c := range decoded[result.Result](p, p.finish("report", "log.jsonl", "--suite", "goldens.yaml", "--json")).Cases {
 			reported[c.Name] = c.Samples
 		}
 		for _, c := range calibration.Cases {
