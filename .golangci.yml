@@ -3,7 +3,7 @@ linters:
   default: standard
   enable: [depguard, errorlint, unconvert, unparam, wastedassign]
   settings:
-    # Imports run downwards: cli, the root, analysis, run, then provider, suite and check, then golden, embed,
+    # Imports run downwards: cli, the root, the commands, summary, run, then provider, suite and check, then golden, embed,
     # sampler and stats. A package's path stands for those beneath it too, unless it ends in $.
     depguard:
       rules:
@@ -20,6 +20,7 @@ linters:
             - "${config-path}/stats/**"
             - "!${config-path}/internal/cli/**"
             - "!${config-path}/internal/temporal/**"
+            - "!${config-path}/internal/runtest/**"
             - "!$test"
           deny:
             - pkg: github.com/driftstat/driftstat$
@@ -36,6 +37,14 @@ linters:
             - pkg: github.com/driftstat/driftstat/internal/cli
             - pkg: github.com/driftstat/driftstat/internal/temporal
             - pkg: github.com/driftstat/driftstat/reports
+        # The commands share the summary, which knows none of them.
+        summary:
+          list-mode: lax
+          files:
+            - "${config-path}/internal/summary/**"
+            - "!$test"
+          deny:
+            - pkg: github.com/driftstat/driftstat/internal/command
         # A run knows nothing of what is concluded from it.
         run:
           list-mode: lax
@@ -43,7 +52,8 @@ linters:
             - "${config-path}/internal/run/**"
             - "!$test"
           deny:
-            - pkg: github.com/driftstat/driftstat/internal/analysis
+            - pkg: github.com/driftstat/driftstat/internal/command
+            - pkg: github.com/driftstat/driftstat/internal/summary
         # Providers, suites, checks and agents know nothing of runs.
         below-a-run:
           list-mode: lax
@@ -60,7 +70,8 @@ linters:
             - "${config-path}/internal/worker/**"
             - "!$test"
           deny:
-            - pkg: github.com/driftstat/driftstat/internal/analysis
+            - pkg: github.com/driftstat/driftstat/internal/command
+            - pkg: github.com/driftstat/driftstat/internal/summary
             - pkg: github.com/driftstat/driftstat/internal/run
         # The rules and the scheduler are pure: no file, network, clock or chance.
         plan:
@@ -125,7 +136,8 @@ linters:
             - "${config-path}/internal/input/**"
             - "!$test"
           deny:
-            - pkg: github.com/driftstat/driftstat/internal/analysis
+            - pkg: github.com/driftstat/driftstat/internal/command
+            - pkg: github.com/driftstat/driftstat/internal/summary
             - pkg: github.com/driftstat/driftstat/internal/check
             - pkg: github.com/driftstat/driftstat/internal/provider
             - pkg: github.com/driftstat/driftstat/internal/run

@@ -110,6 +110,6 @@ func ReadHistory(ctx context.Context, options Options, paths ...string) (*result
 }
 
 // Plan works out what Eval would do with the same options, calling nothing.
-func Plan(options Options, assume result.Assumptions, suites ...*Suite) (*result.Forecast, error) {
+func Plan(options Options, assume Assumptions, suites ...*Suite) (*result.Forecast, error) {
 	return forecast.Plan(options, assume, unwrapAll(suites))
 }

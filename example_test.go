@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"github.com/driftstat/driftstat"
-	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -43,7 +42,7 @@ func ExamplePlan() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	forecast, err := driftstat.Plan(driftstat.Options{}, result.Assumptions{}, suite)
+	forecast, err := driftstat.Plan(driftstat.Options{}, driftstat.Assumptions{}, suite)
 	if err != nil {
 		log.Fatal(err)
 	}
