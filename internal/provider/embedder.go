@@ -77,5 +77,20 @@ func (o opening) openAIEmbedder() (embed.Embedder, error) {
 	if !strings.HasPrefix(config.BaseURL, openAIURL) {
 		config.BatchSize = cmp.Or(config.BatchSize, compatibleBatchSize)
 	}
-	return embed.OpenAI(config)
+	embedder, err := embed.OpenAI(config)
+	if err != nil || *o.withheld == "" {
+		return embedder, err
+	}
+	return keylessEmbedder{embedder, o}, nil
+}
+
+// A keylessEmbedder explains its server's refusal, as a key was withheld from it.
+type keylessEmbedder struct {
+	embed.Embedder
+	opening opening
+}
+
+func (e keylessEmbedder) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	vectors, err := e.Embedder.Embed(ctx, texts)
+	return vectors, e.opening.explainRefusal(err)
 }

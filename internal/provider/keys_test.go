@@ -66,3 +66,21 @@ func TestAWithheldKeyIsExplainedAndTheAdviceSendsIt(t *testing.T) {
 		})
 	}
 }
+
+func TestAKeyIsWithheldFromAnEmbedderToo(t *testing.T) {
+	t.Setenv("DRIFTSTAT_CACHE", t.TempDir())
+	t.Setenv("OPENAI_API_KEY", testKey)
+	server := answering(t, 401, `{"error": "no key"}`)
+	s, err := load(t, t.TempDir(), "embedder: {provider: openai, model: e, config: {base_url: '"+server.URL+"'}}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	embedder, err := OpenEmbedder(t.Context(), s, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = embedder.Embed(t.Context(), []string{"a"})
+	if wantFault(t, err, fault.Fatal, "to send it, add api_key"); strings.Contains(fmt.Sprint(server.last().Header), testKey) {
+		t.Error("the key was sent")
+	}
+}

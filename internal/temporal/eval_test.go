@@ -53,19 +53,20 @@ func agreement(r *rig) {
 	r.suite("", "100", "100 leaky", "90 refusing", "85", "75 refusing", "70", "30", "0")
 	r.worker("a")
 	r.worker("b")
-	local := r.local("eval", "suite.yaml", "--json")
+	// In rounds, each shard would have its own budget, and draw other samples.
+	local := r.local("eval", "suite.yaml", "--fixed", "--json")
 	local.expect(r, 1, `"pass"`, `"fail"`, `"inconclusive"`, "not this one")
 	for i := range 4 {
 		out := fmt.Sprint("shard-", i, ".jsonl")
-		<-r.local("eval", "suite.yaml", "--shard", fmt.Sprint(i+1, "/4"), "--out", out).ended
+		<-r.local("eval", "suite.yaml", "--fixed", "--shard", fmt.Sprint(i+1, "/4"), "--out", out).ended
 	}
 	r.local("merge", "shard-*.jsonl", "--json").expect(r, 1).sameAs(r, local)
-	r.run("eval", "suite.yaml", "--json", "--id", "agree", "-j", "8", "--out", "run.jsonl").
+	r.run("eval", "suite.yaml", "--fixed", "--json", "--id", "agree", "-j", "8", "--out", "run.jsonl").
 		expect(r, 1).sameAs(r, local)
-	r.local("report", "run.jsonl", "--json").expect(r, 0).sameAs(r, local)
+	r.local("report", "run.jsonl", "--json").expect(r, 1).sameAs(r, local)
 
 	// A shard of the run can go to the workers too.
-	<-r.run("eval", "suite.yaml", "--shard", "1/4", "--out", "remote.jsonl").ended
+	<-r.run("eval", "suite.yaml", "--fixed", "--shard", "1/4", "--out", "remote.jsonl").ended
 	r.local("merge", "remote.jsonl", "shard-[123].jsonl", "--json").expect(r, 1).sameAs(r, local)
 
 	s := r.survey("agree")
@@ -120,7 +121,7 @@ func slowScoring(r *rig) {
 	r.run(append(args, "--out", "run.jsonl")...).
 		expect(r, 3, "the key was revoked", "driftstat-temporal eval --resume run.jsonl")
 	broken.Store(false)
-	resumed := r.run("eval", "--resume", "run.jsonl", "--json").expect(r, 1, "not_calibrated")
+	resumed := r.run("eval", "--resume", "run.jsonl", "--json").expect(r, 1, `"similarity"`)
 	r.eachOnce(3, 30)
 	if r.model.calls() != 90 {
 		r.Errorf("%d calls were made for 90 samples", r.model.calls())
@@ -130,6 +131,7 @@ func slowScoring(r *rig) {
 
 func largeOutputs(r *rig) {
 	r.suite("", "100 huge")
+	r.observed()
 	r.worker("a")
 	r.run("eval", "suite.yaml", "--fixed", "--samples", "2", "--id", "large", "--out", "run.jsonl").expect(r, 0)
 	r.eachOnce(1, 2)
@@ -245,7 +247,7 @@ func refusals(r *rig) {
 	}{
 		{withConfig("api_key: sk-typed-in-the-suite"), "a secret is typed", nil},
 		{withConfig(fmt.Sprintf("base_url: %q", r.model.URL+"/elsewhere")), "--allow-services", nil},
-		{suite, "could never fail", []string{"--samples", "1"}},
+		{suite, "no test", []string{"--filter", "absent"}},
 		{suite, "will not be overwritten", []string{"--out", "other.jsonl"}},
 		{suite, "give it to fetch", []string{"--detach", "--json"}},
 		{suite, "--schedule needs --id", []string{"--schedule", "0 2 * * *"}},
@@ -286,11 +288,12 @@ func commands(r *rig) {
 	r.worker("willing", "--allow-commands")
 	for _, suite := range []string{"provider.yaml", "suite.yaml", "function.yaml", "check.yaml", "score.yaml"} {
 		_ = os.Remove(mark)
+		suite = filepath.Join(r.dir, suite)
 		r.run("eval", suite, "--samples", "3", "--task-queue", "wary").expect(r, 2, "--allow-commands")
 		if _, err := os.Stat(mark); err == nil {
 			r.Errorf("%s: the command ran without leave", suite)
 		}
-		r.run("eval", suite, "--samples", "3").expect(r, 0)
+		r.run("eval", suite, "--samples", "3", "--gate", "observed").expect(r, 0)
 		if _, err := os.Stat(mark); err != nil {
 			r.Errorf("%s: the command did not run", suite)
 		}
@@ -320,5 +323,5 @@ func overTLS(r *rig) {
 	r.run("eval", "suite.yaml").expect(r, 3, "cannot connect to Temporal")
 	r.env = append(r.env, "TEMPORAL_API_KEY=temporal-key")
 	r.worker("a")
-	r.run("eval", "suite.yaml").expect(r, 0, "1 of 1 case passed")
+	r.run("eval", "suite.yaml").expect(r, 0, "PASS")
 }

@@ -144,7 +144,7 @@ func olderWorker(r *rig) {
 		staff, _ := store{client: r.client, queue: r.queue}.staffing(r.Context())
 		return staff.ours
 	})
-	r.run("fetch", "newer", "--out", "run.jsonl").expect(r, 0, "1 of 1 case passed")
+	r.run("fetch", "newer", "--out", "run.jsonl").expect(r, 0, "PASS")
 }
 
 // mixedProtocols lets an old worker take the tasks of a run that a new one leads.

@@ -37,8 +37,9 @@ func (s *simulation) stopped(by string) *simulation {
 func (r *rig) sameAsLocal(flags ...string) report {
 	r.Helper()
 	local := r.local(append([]string{"eval", "suite.yaml", "--json"}, flags...)...)
-	reported := r.local("report", "run.jsonl", "--json").expect(r, 0)
+	reported := r.local("report", "run.jsonl", "--json")
 	<-local.ended
+	reported.expect(r, local.ProcessState.ExitCode())
 	reported.sameAs(r, local)
 	return local.result(r)
 }
@@ -244,7 +245,7 @@ func TestTheJudgeCountsTowardsMaxCost(t *testing.T) {
 	r := simulated(t, "100", "100")
 	judged := strings.NewReplacer(
 		"starts_with: good", "rubric: Is good",
-		"prices: {", "judge: {provider: openai, model: judge, config: {base_url: "+r.model.URL+"/judge}}\n"+
+		"prices: {", "judge: {provider: openai, model: judge, config: {base_url: "+r.model.URL+"/judge, api_key: '${OPENAI_API_KEY}'}}\n"+
 			"prices: {judge: {input: 100, output: 100}, ")
 	r.write("suite.yaml", judged.Replace(r.read("suite.yaml")))
 	r.simulate(settings.Options{Fixed: true, MaxCost: 0.40, Concurrency: 64}).stopped("--max-cost 0.4")

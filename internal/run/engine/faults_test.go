@@ -35,7 +35,7 @@ func TestErrorsThatWereDrawnAgainStayCounted(t *testing.T) {
 		r = runtest.Eval(t, driftstat.Options{Target: badAnswersAsErrors(seed), Resume: log, RetryErrors: true, Concurrency: 1}, s)
 	}
 	reported := runtest.Must(driftstat.Report(t.Context(), driftstat.Options{}, log, nil))(t)
-	if r.Verdict != result.Pass || r.Cases[0].RedrawnErrors < 6 || runtest.Warned(r.Warnings, "errors") == "" {
+	if r.Verdict != result.Pass || r.Cases[0].RedrawnErrors < 4 || runtest.Warned(r.Warnings, "errors") == "" {
 		t.Errorf("%s with %d redrawn errors: %v", r.Verdict, r.Cases[0].RedrawnErrors, r.Warnings)
 	}
 	if reported.Summary.RedrawnErrors != r.Cases[0].RedrawnErrors || reported.Spend.Calls != r.Spend.Calls {

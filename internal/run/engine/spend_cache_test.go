@@ -25,8 +25,9 @@ const (
 	outputPrice  = 15.0
 )
 
-// A cachingService speaks three APIs and keeps its own bill. It caches a prompt
-// only when asked to, and can read it only once a reply to it is ready.
+// A cachingService speaks three APIs and keeps its own bill. It caches a prompt by
+// itself as OpenAI does, or when asked to as Anthropic does, and can read it only
+// once a reply to it is ready.
 type cachingService struct {
 	mu            sync.Mutex
 	cached        map[string]bool
@@ -37,12 +38,11 @@ type cachingService struct {
 func (c *cachingService) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var request struct {
 		Messages, Input json.RawMessage
-		Key             string `json:"prompt_cache_key"`
-		Control         any    `json:"cache_control"`
+		Control         any `json:"cache_control"`
 	}
 	_ = json.NewDecoder(r.Body).Decode(&request)
-	prompt := request.Key + string(request.Messages) + string(request.Input)
-	asked := request.Key != "" || request.Control != nil
+	prompt := string(request.Messages) + string(request.Input)
+	asked := !strings.HasSuffix(r.URL.Path, "/messages") || request.Control != nil
 	plain, written, read := c.bill(prompt, asked)
 	time.Sleep(time.Millisecond) // lets calls that were started together overlap
 	c.mu.Lock()
@@ -125,7 +125,7 @@ func TestReportedSpendIsTheBillWithAndWithoutPromptCaching(t *testing.T) {
 			if cached.calls != plain.calls {
 				t.Errorf("caching changed the calls from %d to %d", plain.calls, cached.calls)
 			}
-			if plain.writes != 0 || cached.writes != 5 {
+			if api.provider == "anthropic" && plain.writes != 0 || cached.writes != 5 {
 				t.Errorf("wrote %d prompts unasked, and %d for five cases", plain.writes, cached.writes)
 			}
 		})
