@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"math"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -43,6 +45,10 @@ under the present checks and stores the result.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if options.From == "" && cmd.Flags().Changed("from") {
 			return errors.New("--from is empty; give it a log, or latest")
+		}
+		// Most of the heap is a large suite's cases, which live to the end. By default Go would let it double.
+		if os.Getenv("GOGC") == "" {
+			defer debug.SetGCPercent(debug.SetGCPercent(50))
 		}
 		paths := expandGlobs(args)
 		if err := a.prepare(&options, out, append(storedFiles(options.From), paths...)...); err != nil {

@@ -16,7 +16,7 @@ import (
 )
 
 // shrinkAfter is about how many bytes of samples are taken in between two looks at how many the baseline has room for.
-const shrinkAfter = 12 << 20
+const shrinkAfter = 6 << 20
 
 // An approving is a case on its way to being approved.
 type approving struct {

@@ -87,7 +87,7 @@ func (a *approver) selectToDraw(
 			return nil, err
 		}
 		if len(s.selected.Cases) > 0 {
-			run.Suite = s.selected.Clone()
+			run.Suite.Cases = slices.Clone(s.selected.Cases) // resolving replaces each
 			s.drawn = run
 			runs = append(runs, run)
 		}
