@@ -60,6 +60,7 @@ func run(
 	a := &app{args: args, stdin: stdin, stdout: stdout, stderr: stderr, progress: &progress{out: stderr}}
 	root := makeRoot(Shell{a})
 	root.Version = version.String()
+	groupFlagsInHelp(root)
 	root.SilenceUsage = true
 	root.SilenceErrors = true
 	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
@@ -99,25 +100,24 @@ func rootCommand(shell Shell) *cobra.Command {
 		Long: `driftstat samples each case of an LLM feature many times, checks every sample,
 and says whether it got worse, with a known false-alarm rate.
 
-Exit codes: 0 nothing failed; 1 a case failed or the candidate regressed;
-2 bad usage or input; 3 could not measure; 130 interrupted.`,
+Exit codes: 0 shown to be no worse; 1 shown to be worse; 2 bad usage or input;
+3 could not tell, or could not measure; 130 interrupted.`,
 	}
-	root.AddCommand(
+	addGroup(root, "Every day:",
+		a.initCommand(),
 		a.callable(a.approveCommand()),
-		a.callable(a.evalCommand()),
 		a.callable(a.runCommand()),
-		a.calibrateCommand(),
+		a.callable(a.evalCommand()),
 		a.compareCommand(),
-		a.reportCommand(),
+	)
+	addGroup(root, "Before and after a run:",
 		a.planCommand(),
+		a.reportCommand(),
 		a.historyCommand(),
 		a.mergeCommand(),
-		a.initCommand(),
-		a.schemaCommand(),
-		a.embedCommand(),
-		a.mockCommand(),
-		a.flowCommand(),
+		a.calibrateCommand(),
 	)
+	root.AddCommand(a.mockCommand(), a.flowCommand(), a.embedCommand(), a.schemaCommand())
 	return root
 }
 
