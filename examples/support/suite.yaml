@@ -16,6 +16,8 @@ defaults:
   min_pass_rate: 0.9
   temperature: 0.5
   max_tokens: 48
+  assert:
+    - no_contradiction: false # saves a download of 328 MB; meaning.yaml leaves it on
   require:
     - not_empty: true
 
