@@ -61,24 +61,23 @@ func Calibrate(ctx context.Context, options Options, suites ...*Suite) (*result.
 	return approve.Calibrate(ctx, options, unwrapAll(suites))
 }
 
-// Compare samples a baseline and a candidate in turn. They are two suites, or
-// one suite and two [Options.Models] or [Options.Targets]. For adaptive or
-// approved cases it stops as soon as it can tell, unless [Options.Fixed] is
-// set. [Rank] takes more sides.
+// Compare samples its sides in turn: the suites, or one suite's [Options.Models],
+// [Options.Targets] or named targets. Of two, it tells whether the second is
+// worse than the first. Of more, it chooses the cheapest that is shown to be within
+// [Options.Margin] of the best. It stops as soon as it can tell, unless [Options.Fixed] is set.
 func Compare(ctx context.Context, options Options, suites ...*Suite) (*result.Comparison, error) {
 	ctx, stop := worker.WithPool(ctx)
 	defer stop()
 	return compare.Compare(ctx, options, unwrapAll(suites))
 }
 
-// CompareFiles compares stored samples, calling no model: a baseline's file
-// and a candidate's, or one file that holds both, which is the log of an
-// earlier comparison or promptfoo's results for two providers. If rescore is
-// not nil, the outputs are held to its checks first.
+// CompareFiles is [Compare] for stored samples, and calls no model. It takes a file
+// for each side, or one that holds them all: the log of a comparison, or promptfoo's
+// results. If rescore is not nil, the outputs are held to its checks first.
 func CompareFiles(ctx context.Context, options Options, rescore *Suite, paths ...string) (*result.Comparison, error) {
 	ctx, stop := worker.WithPool(ctx)
 	defer stop()
-	return compare.CompareFiles(ctx, options, rescore.unwrap(), paths)
+	return compare.Files(ctx, options, rescore.unwrap(), paths)
 }
 
 // Report judges the samples in a run log, a sample file or another tool's

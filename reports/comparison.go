@@ -1,24 +1,57 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/driftstat/driftstat/internal/phrase"
+	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
 )
 
-// A comparison is the view of what compare returns for two sides.
+// A comparison is the view of what compare returns. Of a pair it lists the cases, and of a ranking the models.
 type comparison struct {
 	*result.Comparison
 	labels labels
+	// measures and drift are a pair's.
+	measures measureSet
+	drift    driftView
 }
 
 func newComparison(r *result.Comparison) comparison {
-	return comparison{r, newLabels(r.Cases, func(c result.CaseComparison) *result.Detail { return c.CandidateDetail })}
+	c := comparison{Comparison: r}
+	c.labels = newLabels(r.Cases, c.mainDetail)
+	if r.Pair != nil {
+		c.measures = measureSet{All: r.Measures, Then: "baseline", Now: "candidate", label: c.labelOf}
+		c.drift = driftView{Drift: r.Drift, Then: "baseline", Now: "candidate", label: c.labelOf}
+	}
+	return c
+}
+
+// detailOf returns one side's detail of a case, or nil.
+func detailOf(c result.CaseComparison, side int) *result.Detail {
+	if side >= len(c.Details) {
+		return nil
+	}
+	return c.Details[side]
+}
+
+// mainDetail is the candidate's, or the leader's.
+func (r comparison) mainDetail(c result.CaseComparison) *result.Detail {
+	if r.Pair != nil {
+		return detailOf(c, 1)
+	}
+	return detailOf(c, 0)
+}
+
+// baselineFailures returns those of a pair's first side.
+func baselineFailures(c result.CaseComparison) []result.Failure {
+	if len(c.SideFailures) == 0 {
+		return nil
+	}
+	return c.SideFailures[0]
 }
 
 // direction says which way a case's samples went, whether or not that is more than noise.
@@ -76,40 +109,74 @@ func (r comparison) fields() []field[result.CaseComparison] {
 }
 
 func (r comparison) label(c result.CaseComparison) string {
-	return r.labels.of(c.Name, c.CandidateDetail)
+	return r.labels.of(c.Name, r.mainDetail(c))
+}
+
+// labelOf is label for a case that is known by its name.
+func (r comparison) labelOf(_, name string) string {
+	if i := slices.IndexFunc(r.Cases, func(c result.CaseComparison) bool { return c.Name == name }); i >= 0 {
+		return r.label(r.Cases[i])
+	}
+	return name
 }
 
 // runFacts leaves out the suite of a sample file, which only repeats a side's name.
 func (r comparison) runFacts() []fact {
 	run := r.Run
-	run.Suites = where(run.Suites, func(s string) bool { return s != r.Baseline.Name && s != r.Candidate.Name })
+	names := mapped(r.Models, modelName)
+	run.Suites = where(run.Suites, func(s string) bool { return !slices.Contains(names, s) })
 	return runFacts(run, orZero(r.Log))
 }
 
-func (r comparison) subject() string { return r.Baseline.Name + " → " + r.Candidate.Name }
+func (r comparison) subject() string {
+	if r.Pair == nil {
+		return text.Some(mapped(r.Models, modelName), 5)
+	}
+	return r.Baseline.Name + " → " + r.Candidate.Name
+}
 
 func (r comparison) outline() *outline {
 	o := &outline{
-		Command: "compare", Subject: r.subject(), Verdict: r.Verdict, Reason: r.Reason, Advice: r.advice(),
-		Run: r.runFacts(), Warnings: r.warnings(), Shift: r.Shift, Shifted: r.shiftedCases(),
-		Edits: r.edits(), charts: r.charts,
+		Command: "compare", Subject: r.subject(), Verdict: r.Verdict, Reason: r.Reason,
+		Run: r.runFacts(), Findings: r.findings(), Warnings: r.warnings(), charts: r.charts,
 	}
-	setRows(o, r.sortedCases(), r.row, r.fields())
-	shifted := map[string]bool{}
-	for _, s := range o.Shifted {
-		shifted[s.Name] = s.Detected
+	if r.Pair == nil {
+		r.outlineRanking(o)
+	} else {
+		r.outlinePair(o)
 	}
-	for i, row := range o.Rows {
-		o.Rows[i].Flag = joined(", ", row.Flag, when(shifted[row.Name], "shifted"))
-	}
-	o.Figures = append(r.figures(), spendFigures(r.Spend)...)
-	if sides := r.measuredSides(); len(sides) > 0 {
-		o.Grids = []grid{sideListing().grid("Quality, cost and speed", sides)}
-	}
-	if s := roundsSentence(r.Sequential); s != "" {
-		o.Findings = []string{s}
-	}
+	o.Figures = append(o.Figures, spendFigures(r.Spend)...)
 	return o
+}
+
+func (r comparison) outlinePair(o *outline) {
+	o.Advice = r.advice()
+	o.Edits = r.edits()
+	o.Measures = r.measures
+	o.Drift = r.drift
+	o.Figures = r.figures()
+	setRows(o, r.sortedCases(), r.row, r.fields())
+	if sides := r.measuredSides(); len(sides) > 0 {
+		o.Grids = []grid{r.sideListing().grid("Quality, cost and speed", sides)}
+	}
+	o.Grids = append(o.Grids, r.measures.grids()...)
+}
+
+// findings say how the samples were drawn.
+func (r comparison) findings() (sentences []string) {
+	switch s := r.Sequential; {
+	case s == nil:
+		return nil
+	case s.Rounds < s.MaxRounds:
+		why := when(s.Decided, ", as the answer was clear")
+		sentences = []string{fmt.Sprintf("Stopped after %d of %d rounds%s.", s.Rounds, s.MaxRounds, why)}
+	default:
+		sentences = []string{fmt.Sprintf("Took all %s.", text.Count(s.MaxRounds, "round"))}
+	}
+	if dropped := where(r.Models, func(m result.Model) bool { return m.Dropped }); len(dropped) > 0 {
+		sentences = append(sentences, "Dropped early, as clearly worse: "+text.Some(mapped(dropped, modelName), 5)+".")
+	}
+	return sentences
 }
 
 // measuredSides returns nil unless a side's cost or speed is known, as their other figures are given elsewhere.
@@ -175,7 +242,10 @@ func (r comparison) advice() string {
 	case result.Error:
 		return "This says nothing about the candidate yet. Fix the cause, and compare again."
 	case result.Inconclusive:
-		return "These samples cannot say whether the candidate is safe to ship. Draw more, or widen --margin."
+		return "These samples cannot say whether the candidate is safe to ship."
+	}
+	if r.drift.Shows() || slices.ContainsFunc(r.Measures, result.Measure.Moved) {
+		return "The candidate is no worse, but it answers differently. Read what changed before you ship it."
 	}
 	return "Nothing in these cases speaks against shipping the candidate" +
 		when(len(r.Warnings) > 0, ", apart from the warnings below") + "."
@@ -185,8 +255,8 @@ func (r comparison) row(c result.CaseComparison) row {
 	out := row{
 		Suite: r.subject(), Name: c.Name, Label: r.label(c), Keywords: []string{c.Name},
 		Status: changeStatus(c), Filters: []status{direction(c)},
-		Flag: when(c.Context != nil, "context changed"), Failures: c.Failures, Detail: c.CandidateDetail,
-		Before: orZero(c.BaselineDetail).Passing,
+		Flag: when(c.Context != nil, "context changed"), Failures: c.Failures, Detail: detailOf(c, 1),
+		Before: orZero(detailOf(c, 0)).Passing,
 		plot:   newIntervalPlot(c.Difference, 0),
 		open:   func(v *caseView) { r.open(v, c) },
 	}
@@ -207,7 +277,7 @@ func (r comparison) row(c result.CaseComparison) row {
 	if out.Status == worse || out.Status == better {
 		out.Sentence += " On its own, that may be noise."
 	}
-	if fault := faultSentence(c.CandidateDetail); fault != "" {
+	if fault := faultSentence(detailOf(c, 1)); fault != "" {
 		out.Notes = []string{fault}
 	}
 	out.Notes = append(out.Notes, contextChanges(c)...)
@@ -225,23 +295,4 @@ func contextChanges(c result.CaseComparison) (lines []string) {
 	add("Retrieved less often", orZero(c.Context).Vanished)
 	add("Retrieved more often", orZero(c.Context).Appeared)
 	return lines
-}
-
-// shiftedCases returns the cases whose meaning shifted, the furthest first. If
-// only the suite as a whole did, it returns the case that came nearest.
-func (r comparison) shiftedCases() []result.CaseShift {
-	if r.Shift == nil || !r.Shift.Detected {
-		return nil
-	}
-	all := slices.SortedStableFunc(slices.Values(r.Shift.Cases), func(a, b result.CaseShift) int {
-		return cmp.Or(cmp.Compare(a.PValue, b.PValue), cmp.Compare(b.Energy, a.Energy))
-	})
-	if detected := where(all, func(s result.CaseShift) bool { return s.Detected }); len(detected) > 0 {
-		return detected
-	}
-	return first(all, 1)
-}
-
-func shiftReason(s result.CaseShift) string {
-	return cmp.Or(s.Reason, "the nearest to a shift of its own")
 }

@@ -1,7 +1,7 @@
 package reports
 
 import (
-	"fmt"
+	"strings"
 
 	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
@@ -12,6 +12,18 @@ import (
 const fewestCompared = 10
 
 func (r comparison) print(p *page) {
+	if r.Pair == nil {
+		r.printRanking(p)
+	} else {
+		r.printPair(p)
+	}
+	p.sayAny(strings.Join(r.findings(), " "))
+	p.sayAny(spendSentence(r.Spend))
+	p.warnings(r.warnings())
+	p.verdict(r.Verdict, r.Reason)
+}
+
+func (r comparison) printPair(p *page) {
 	p.say("baseline:  %s", r.Baseline.Name)
 	p.say("candidate: %s", r.Candidate.Name)
 	p.run(r.runFacts())
@@ -25,12 +37,14 @@ func (r comparison) print(p *page) {
 	r.printFailures(p, r.listing().print(p, all, most))
 	p.pathsThatChanged(all)
 	p.contextsThatChanged(all)
-	sideListing().print(p, r.measuredSides(), mostRows)
-	r.printSummary(p)
-	p.sayAny(roundsSentence(r.Sequential))
-	p.sayAny(spendSentence(r.Spend))
-	p.warnings(r.warnings())
-	p.verdict(r.Verdict, r.Reason)
+	r.sideListing().print(p, r.measuredSides(), mostRows)
+	p.gap()
+	if r.PValue != nil {
+		r.printFigures(p)
+	}
+	r.measures.print(p)
+	r.drift.printNoChange(p)
+	r.drift.printChange(p)
 }
 
 func (r comparison) listing() listing[result.CaseComparison] {
@@ -74,29 +88,6 @@ func (p *page) contextsThatChanged(cases []result.CaseComparison) {
 	if more := len(changed) - len(listed); more > 0 {
 		p.say("… and %s whose documents changed; --all lists them", text.Count(more, "more case"))
 	}
-}
-
-func (r comparison) printSummary(p *page) {
-	p.gap()
-	if r.PValue != nil {
-		r.printFigures(p)
-	}
-	if r.Shift == nil {
-		return
-	}
-	p.gap()
-	p.sayAny(r.Shift.Reason)
-	shifted := r.shiftedCases()
-	listed := shown(p, shifted, mostShifts)
-	for _, s := range listed {
-		p.wrap("  ", s.Name+": "+shiftReason(s))
-		p.quote("    ", "baseline", s.Baseline.Example, s.Candidate.Example)
-		p.quote("    ", "candidate", s.Candidate.Example, s.Baseline.Example)
-	}
-	if more := len(shifted) - len(listed); more > 0 {
-		p.wrap("  ", fmt.Sprintf("… and %d more; --all lists them", more))
-	}
-	p.gap()
 }
 
 func (r comparison) printFigures(p *page) {

@@ -58,18 +58,19 @@ func (e evaluation) records() [][]string {
 }
 
 func (r comparison) records() [][]string {
-	warnings := r.warnings()
-	shifts := map[string]*result.CaseShift{}
-	for _, s := range orZero(r.Shift).Cases {
-		shifts[s.Name] = &s
-	}
 	run := runCells(r.Run, orZero(r.Log), r.Verdict, r.Reason, r.Spend)
+	if r.Pair == nil {
+		return r.modelRecords(run)
+	}
+	warnings := r.warnings()
+	measures := r.measures.names()
 	return recordsOf(r.Cases, func(c result.CaseComparison) []cell {
-		a, b, shift := c.Baseline, c.Candidate, shifts[c.Name]
-		before, after := orZero(c.BaselineDetail), orZero(c.CandidateDetail)
+		c.CasePair = cmp.Or(c.CasePair, &result.CasePair{})
+		a, b := c.Baseline, c.Candidate
+		before, after := orZero(detailOf(c, 0)), orZero(detailOf(c, 1))
 		check, example := firstFailure(c.Failures)
-		_, failedBefore := firstFailure(c.BaselineFailures)
-		return append([]cell{
+		_, failedBefore := firstFailure(baselineFailures(c))
+		return slices.Concat([]cell{
 			{"case", c.Name}, {"verdict", c.Verdict},
 			{"baseline_samples", a.Samples}, {"baseline_passes", a.Passes}, {"baseline_errors", a.Errors},
 			{"candidate_samples", b.Samples}, {"candidate_passes", b.Passes}, {"candidate_errors", b.Errors},
@@ -77,17 +78,18 @@ func (r comparison) records() [][]string {
 			{"p_value", c.PValue}, {"adjusted_p_value", c.AdjustedPValue},
 			{"similarity_difference", known(c.Similarity != nil, orZero(c.Similarity).Difference.Value)},
 			{"failed_check", check}, {"example", example}, {"warnings", warnings.codes("", c.Name)},
-			{"shift_p_value", known(shift != nil, orZero(shift).AdjustedPValue)}, {"shift", orZero(shift).Reason},
+			{"shift_p_value", known(r.Drift != nil, orZero(r.Drift).PValue)},
+			{"shift", when(orZero(r.Drift).Changed, orZero(r.Drift).Reason)},
 			{"date", r.Run.Started}, {"baseline", r.Baseline.Name}, {"candidate", r.Candidate.Name},
 			{"direction", direction(c).Key()}, {"baseline_example", cmp.Or(before.Passing, failedBefore)},
 			{"baseline_cost_usd", before.CostUSD}, {"candidate_cost_usd", after.CostUSD},
 			{"context_change", strings.Join(contextChanges(c), "\n")},
-		}, run...)
+		}, run, r.measures.cells(measures, c.Measures))
 	})
 }
 
-func (r ranking) records() [][]string {
-	run := runCells(r.Run, orZero(r.Log), r.Verdict, r.Reason, r.Spend)
+func (r comparison) modelRecords(run []cell) [][]string {
+	scores := r.scoreNames()
 	return recordsOf(r.Models, func(m result.Model) []cell {
 		difference, latency := orZero(m.Difference), orZero(m.Latency)
 		var codes []string
@@ -96,7 +98,11 @@ func (r ranking) records() [][]string {
 				codes = append(codes, w.Code)
 			}
 		}
-		return append([]cell{
+		means := mapped(scores, func(name string) cell {
+			mean, has := m.Scores[name]
+			return cell{name + "_mean", known(has, mean)}
+		})
+		return slices.Concat([]cell{
 			{"model", m.Name}, {"standing", m.Standing},
 			{"best", r.Best != nil && *r.Best == m.Name}, {"chosen", r.Chosen != nil && *r.Chosen == m.Name},
 			{"samples", m.Samples}, {"passes", m.Passes}, {"errors", m.Errors},
@@ -110,7 +116,7 @@ func (r ranking) records() [][]string {
 			{"violations", m.Violations}, {"dropped", m.Dropped},
 			{"retries", m.Retries}, {"redrawn_errors", m.RedrawnErrors},
 			{"warnings", strings.Join(codes, " ")}, {"date", r.Run.Started},
-		}, run...)
+		}, run, means)
 	})
 }
 

@@ -167,7 +167,7 @@ func rankModels(t testing.TB) Result {
 		options.Samples = 100
 		logs = append(logs, must(driftstat.Eval(t.Context(), options, s)).Log)
 	}
-	return must(driftstat.RankFiles(t.Context(), driftstat.Options{}, nil, logs...))
+	return must(driftstat.CompareFiles(t.Context(), driftstat.Options{}, nil, logs...))
 }
 
 // calibrateTyped calibrates a sound threshold, and two typed ones that are of no use.

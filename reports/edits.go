@@ -44,7 +44,7 @@ func promptEdit(baseline, candidate []sampler.Message) (e edit, edited bool) {
 func (r comparison) edits() (edits []edit) {
 	var names [][]string
 	for _, c := range r.Cases {
-		e, edited := promptEdit(orZero(c.BaselineDetail).Messages, orZero(c.CandidateDetail).Messages)
+		e, edited := promptEdit(orZero(detailOf(c, 0)).Messages, orZero(detailOf(c, 1)).Messages)
 		if !edited {
 			continue
 		}

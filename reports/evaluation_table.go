@@ -38,9 +38,9 @@ func (e evaluation) print(p *page) {
 			text.Count(s.Cases, "case"), text.Count(s.Samples, "sample"), faults(s))
 	}
 	p.failedChecks(mapped(cases, e.row))
-	e.drift.printNoChange(p)
 	e.measures.print(p)
 	if !brief {
+		e.drift.printNoChange(p)
 		e.printPassAtK(p)
 		e.printSettings(p)
 	}

@@ -145,11 +145,10 @@ func shopResults(t testing.TB) map[string]Result {
 	calibration := must(driftstat.Calibrate(t.Context(), good.options(t), good.suite(dir)))
 	before, after := good.eval(t, dir), badNight.eval(t, dir)
 	comparison := must(driftstat.CompareFiles(t.Context(), driftstat.Options{Embedder: wordEmbedder{}}, nil, before.Log, after.Log))
-	comparison.Shift = &result.Shift{Detected: true, Reason: "The outputs of 1 case have shifted.", Cases: []result.CaseShift{{
-		Name: hostileName, Detected: true, Reason: "the answers have become more alike", AdjustedPValue: 0.002,
-		Baseline:  result.ShiftSide{Samples: 50, Distinct: 3, Example: goodOutput},
-		Candidate: result.ShiftSide{Samples: 50, Distinct: 1, Example: hostileOutput},
-	}}}
+	comparison.Drift = &result.Drift{
+		Changed: true, PValue: 0.002, Verdict: result.Changed, Reason: "The wording changed: the answers vary less than they did.",
+		Cases: []result.DriftCase{{Name: hostileName, Then: goodOutput, Now: hostileOutput}},
+	}
 	other := script{"steady": badNight["wobbly"]}
 	for name, outputs := range good {
 		if other[name] == nil {
@@ -157,7 +156,7 @@ func shopResults(t testing.TB) map[string]Result {
 		}
 	}
 	logs := []string{before.Log, after.Log, other.eval(t, dir).Log}
-	ranked := must(driftstat.RankFiles(t.Context(), driftstat.Options{Embedder: wordEmbedder{}}, nil, logs...))
+	ranked := must(driftstat.CompareFiles(t.Context(), driftstat.Options{Embedder: wordEmbedder{}}, nil, logs...))
 	ranked.Models[2].Name = hostileName
 	approvedDir := t.TempDir()
 	must(driftstat.Approve(t.Context(), good.options(t), good.suite(approvedDir)))

@@ -25,7 +25,7 @@ import (
 const (
 	htmlRowBytes    = 2_000_000
 	htmlDetailBytes = 2_000_000
-	// htmlListed bounds each list of warnings, changes and shifts, and each table other than that of the cases.
+	// htmlListed bounds each list of warnings and of changes, and each table other than that of the cases.
 	htmlListed = 30
 	// htmlText is about the most characters of a prompt or a golden. A longer one loses its middle.
 	htmlText = 4000
@@ -256,12 +256,11 @@ var templates = sync.OnceValue(func() *template.Template {
 		source.WriteString(strings.TrimSpace(line))
 	}
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"clip":        func(length int, s string) string { return text.Clip(s, length) },
-		"excerpt":     func(s string) string { return wording.Excerpt(s, htmlText) },
-		"count":       text.Count,
-		"cells":       htmlCells,
-		"shiftReason": shiftReason,
-		"listed":      func() int { return htmlListed },
-		"beyond":      func(length int) int { return max(0, length-htmlListed) },
+		"clip":    func(length int, s string) string { return text.Clip(s, length) },
+		"excerpt": func(s string) string { return wording.Excerpt(s, htmlText) },
+		"count":   text.Count,
+		"cells":   htmlCells,
+		"listed":  func() int { return htmlListed },
+		"beyond":  func(length int) int { return max(0, length-htmlListed) },
 	}).Parse(source.String()))
 })

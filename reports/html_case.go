@@ -107,13 +107,13 @@ func (e evaluation) open(v *caseView, c result.CaseResult) {
 }
 
 func (r comparison) open(v *caseView, c result.CaseComparison) {
-	before, after := orZero(c.BaselineDetail), orZero(c.CandidateDetail)
+	before, after := orZero(detailOf(c, 0)), orZero(detailOf(c, 1))
 	if e, edited := promptEdit(before.Messages, after.Messages); edited {
 		v.Edit = e.view(caseContext)
 		v.Messages = where(v.Messages, func(m sampler.Message) bool { return slices.Contains(before.Messages, m) })
 	}
 	v.Sides = []sideView{
-		newSideView(c.BaselineFailures, before, "").named("Baseline", r.Baseline.Name, c.Baseline),
+		newSideView(baselineFailures(c), before, "").named("Baseline", r.Baseline.Name, c.Baseline),
 		newSideView(c.Failures, after, before.Passing).named("Candidate", r.Candidate.Name, c.Candidate),
 	}
 	if c.Similarity != nil {
@@ -127,12 +127,12 @@ func (r comparison) open(v *caseView, c result.CaseComparison) {
 	v.Histogram = newHistogram(seriesOf("candidate", after), seriesOf("baseline", before), after.Threshold)
 }
 
-func (r ranking) open(v *caseView, c result.RankedCase) {
+func (r comparison) openRanked(v *caseView, c result.CaseComparison) {
 	for i, d := range first(c.Details, htmlSides) {
 		if i == 0 {
 			v.setPrompt(d)
 		}
-		v.Sides = append(v.Sides, newSideView(c.Failures[i], orZero(d), "").named("", r.Models[i].Name, c.Counts[i]))
+		v.Sides = append(v.Sides, newSideView(c.SideFailures[i], orZero(d), "").named("", r.Models[i].Name, c.Counts[i]))
 	}
 }
 

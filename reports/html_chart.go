@@ -112,6 +112,11 @@ func (calibration) charts(s *htmlSection) {
 }
 
 func (r comparison) charts(s *htmlSection) {
+	if r.Pair == nil {
+		s.Order = "largest difference first"
+		s.Scatter = r.scatter()
+		return
+	}
 	farthest := 0.0
 	for _, row := range s.Rows {
 		if p := row.plot; p != nil {
@@ -122,9 +127,4 @@ func (r comparison) charts(s *htmlSection) {
 	s.Axis = newAxis(-reach, reach, pointsLabel)
 	s.Axis.Estimate = "change in points and its interval"
 	s.Axis.Limit = "no change"
-}
-
-func (r ranking) charts(s *htmlSection) {
-	s.Order = "largest difference first"
-	s.Scatter = r.scatter()
 }

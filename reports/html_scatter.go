@@ -32,7 +32,7 @@ type scatterPoint struct {
 }
 
 // scatter returns nil unless two models have a known cost.
-func (r ranking) scatter() *scatterChart {
+func (r comparison) scatter() *scatterChart {
 	placed := func(m result.Model) bool { return m.CostPer1000USD != nil && !math.IsNaN(m.PassRate.Low) }
 	models := first(where(r.Models, placed), htmlListed)
 	if len(models) < 2 {

@@ -68,7 +68,7 @@ func TestJUnitIsRedJustWhenTheResultIs(t *testing.T) {
 	strict, floor, strictHistory := *wobbly, *all["good night"].(*result.Result), *all["history"].(*result.History)
 	strict.Strict, floor.Verdict, strictHistory.Strict = true, result.Fail, true
 	all["inconclusive"], all["strict"], all["below its floor"], all["strict history"] = wobbly, &strict, &floor, &strictHistory
-	all["unfinished"], all["regressed overall"] = &result.Result{Verdict: result.Error}, &result.Comparison{Verdict: result.Regressed}
+	all["unfinished"], all["regressed overall"] = &result.Result{Verdict: result.Error}, &result.Comparison{Verdict: result.Regressed, Pair: &result.Pair{}}
 	for name, got := range all {
 		if list, failures, errors := outcomes(t, got); (failures+errors == 0) != got.OK() {
 			t.Errorf("%s: OK is %v, with:\n%s", name, got.OK(), list)

@@ -37,6 +37,7 @@ func TestAComparisonGivesBothSidesTheirCostAndTheirContext(t *testing.T) {
 		"worse,You will have it within 5 days.,0.1")
 
 	c.Sequential = &result.Sequential{Rounds: 12, MaxRounds: 50, Decided: true}
+	c.Pair = new(*c.Pair)
 	c.Difference.Confidence = 0.95
 	says(t, &c, wordFormats, "Stopped after 12 of 50 rounds", "95% interval")
 }

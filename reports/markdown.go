@@ -8,7 +8,6 @@ import (
 
 	"github.com/driftstat/driftstat/internal/lazy"
 	"github.com/driftstat/driftstat/internal/text"
-	"github.com/driftstat/driftstat/reports/internal/wording"
 	"github.com/driftstat/driftstat/result"
 )
 
@@ -73,7 +72,6 @@ func (m *markdown) outline(o *outline) {
 		m.paragraph("%s", prose(e.Title))
 		m.block(strings.Join(e.lines(markdownText), "\n"))
 	}
-	m.shifts(o)
 	if o.Bound != "" {
 		m.paragraph("<details><summary>How sure is this?</summary>\n\n%s\n\n</details>", prose(o.Bound))
 	}
@@ -143,18 +141,6 @@ func (m *markdown) explain(r row) {
 	}
 	if r.Command != "" {
 		m.paragraph("%s %s", r.Purpose, code(r.Command))
-	}
-}
-
-func (m *markdown) shifts(o *outline) {
-	if o.Shift != nil {
-		m.paragraph("**Shift in meaning.** %s", prose(o.Shift.Reason))
-	}
-	for _, s := range first(o.Shifted, mostShifts) {
-		a, b := s.Baseline.Example, s.Candidate.Example
-		m.paragraph("%s: %s", name(s.Name), prose(shiftReason(s)))
-		m.block(fmt.Sprintf("baseline:  %s\ncandidate: %s",
-			wording.Excerpt(a, markdownText/2, b), wording.Excerpt(b, markdownText/2, a)))
 	}
 }
 

@@ -28,7 +28,7 @@ func TestMarkdownLeadsWithTheVerdictAndTheWorstCases(t *testing.T) {
 		"<td><code>=x|`&lt;b&gt;&quot;&amp;@team&lt;/script&gt;</code></td>\n<td><strong>FAIL</strong></td>", "refunds", "10/50", "steady", "</table>",
 		"11.3 to 31.6",
 		"<pre>", "You have 14 days", "<summary>Warnings")
-	inOrder(t, rendered(render(t, Markdown, all["compare"])), "refunds", "-80.0", "Shift in meaning", "candidate: =1+1")
+	inOrder(t, rendered(render(t, Markdown, all["compare"])), "The wording changed", "candidate: =1+1", "refunds", "-80.0")
 	inOrder(t, rendered(render(t, Markdown, all["history"])), "DECAYED", "refunds", "▄", "2026-01-31", "probably began", "<summary>Changes (1)")
 }
 

@@ -36,9 +36,6 @@ type outline struct {
 	// Tests are what JUnit lists, if not the Rows.
 	Tests    []row
 	Warnings *warningSet
-	// Shift is a comparison's, if it was tested for, and Shifted the cases that show it.
-	Shift   *result.Shift
-	Shifted []result.CaseShift
 	// Edits are the changes of prompt, each given once.
 	Edits []edit
 	// Changes are a history's marks, the latest first.

@@ -1,26 +1,19 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
 )
-
-// A ranking is the view of what compare returns for three sides or more.
-type ranking struct {
-	*result.Ranking
-	labels labels
-}
-
-func newRanking(r *result.Ranking) ranking {
-	return ranking{r, newLabels(r.Cases, leaderDetail)}
-}
 
 const (
 	// mostDiffering is how many of the cases on which the models differ the terminal lists.
@@ -29,19 +22,10 @@ const (
 	modelTitle = 20
 )
 
-func leaderDetail(c result.RankedCase) *result.Detail {
-	if len(c.Details) == 0 {
-		return nil
-	}
-	return c.Details[0]
-}
-
-func (r ranking) label(c result.RankedCase) string { return r.labels.of(c.Name, leaderDetail(c)) }
-
 func modelName(m result.Model) string { return m.Name }
 
 // standing labels a model by its place, or else by what is shown of it.
-func (r ranking) standing(m result.Model) status {
+func (r comparison) standing(m result.Model) status {
 	best := r.Best != nil && *r.Best == m.Name
 	switch {
 	case r.Chosen != nil && *r.Chosen == m.Name:
@@ -59,13 +43,13 @@ func (r ranking) standing(m result.Model) status {
 }
 
 // sideListing shows each side's quality, cost and speed. change goes after the pass rate.
-func sideListing(change ...field[result.Model]) listing[result.Model] {
+func (r comparison) sideListing(change ...field[result.Model]) listing[result.Model] {
 	type item = result.Model
 	fields := []field[item]{
 		{"pass rate", 0, func(m item) string { return phrase.Percent(m.PassRate.Value) }},
 		{"90% interval", 2, func(m item) string { return interval("%.1f", m.PassRate, 100) }},
 	}
-	fields = append(fields, change...)
+	fields = slices.Concat(fields, r.scoreFields(), change)
 	fields = append(fields, []field[item]{
 		{"errors", 3, func(m item) string { return blankIfZero(m.Errors) }},
 		{"retries", 7, func(m item) string { return blankIfZero(m.Retries) }},
@@ -77,7 +61,39 @@ func sideListing(change ...field[result.Model]) listing[result.Model] {
 	return listing[item]{noun: "model", label: modelName, fields: fields}
 }
 
-func (r ranking) modelListing() listing[result.Model] {
+func (r comparison) scoreNames() (names []string) {
+	for _, m := range r.Models {
+		names = slices.AppendSeq(names, maps.Keys(m.Scores))
+	}
+	return measure.Sorted(names)
+}
+
+// scoreFields has a column for the measure that is ranked on, or else for each of the first few scores.
+func (r comparison) scoreFields() (fields []field[result.Model]) {
+	const mostScores = 2
+	names, optional := first(r.scoreNames(), mostScores), 3
+	if r.By != "" {
+		names, optional = []string{r.By}, 0
+	}
+	for _, name := range names {
+		cell := func(m result.Model) string {
+			mean, has := m.Scores[name]
+			return when(has, phrase.Amount(name, mean))
+		}
+		fields = append(fields, field[result.Model]{shorten(text.Line(name), modelTitle), optional, cell})
+	}
+	return fields
+}
+
+// differenceScale returns the format of a difference from the best, and what to multiply it by.
+func (r comparison) differenceScale() (format string, scale float64) {
+	if r.By != "" {
+		return "%+.3g", 1
+	}
+	return "%+.1f", 100
+}
+
+func (r comparison) modelListing() listing[result.Model] {
 	type item = result.Model
 	var level stats.Estimate
 	for _, m := range r.Models {
@@ -85,12 +101,13 @@ func (r ranking) modelListing() listing[result.Model] {
 			level = *m.Difference
 		}
 	}
-	l := sideListing(
+	format, scale := r.differenceScale()
+	l := r.sideListing(
 		field[item]{"vs best", 1, func(m item) string {
-			return when(m.Difference != nil, phrase.Number("%+.1f", 100*orZero(m.Difference).Value))
+			return when(m.Difference != nil, phrase.Number(format, scale*orZero(m.Difference).Value))
 		}},
 		field[item]{intervalName(level), 5, func(m item) string {
-			return when(m.Difference != nil, interval("%+.1f", orZero(m.Difference), 100))
+			return when(m.Difference != nil, interval(format, orZero(m.Difference), scale))
 		}},
 	)
 	l.status = r.standing
@@ -98,48 +115,21 @@ func (r ranking) modelListing() listing[result.Model] {
 }
 
 // caseListing has a column for each model.
-func (r ranking) caseListing() listing[result.RankedCase] {
-	l := listing[result.RankedCase]{noun: "case", label: r.label}
+func (r comparison) caseListing() listing[result.CaseComparison] {
+	l := listing[result.CaseComparison]{noun: "case", label: r.label}
 	for i, m := range r.Models {
-		passed := func(c result.RankedCase) string { return passedOf(c.Counts[i]) }
-		l.fields = append(l.fields, field[result.RankedCase]{shorten(text.Line(m.Name), modelTitle), i + 1, passed})
+		passed := func(c result.CaseComparison) string { return passedOf(c.Counts[i]) }
+		l.fields = append(l.fields, field[result.CaseComparison]{shorten(text.Line(m.Name), modelTitle), i + 1, passed})
 	}
 	return l
 }
 
-func (r ranking) differing() []result.RankedCase {
-	return where(r.Cases, func(c result.RankedCase) bool { return c.Spread > 0 })
+func (r comparison) differing() []result.CaseComparison {
+	return where(r.Cases, func(c result.CaseComparison) bool { return c.Spread > 0 })
 }
 
-func (r ranking) warnings() *warningSet {
-	return warningsOfSides(r.Warnings, mapped(r.Cases, func(c result.RankedCase) string { return c.Name }))
-}
-
-// roundsSentence is "" unless the samples were drawn in rounds.
-func roundsSentence(s *result.Sequential) string {
-	switch {
-	case s == nil:
-		return ""
-	case s.Rounds < s.MaxRounds:
-		why := when(s.Decided, ", as the answer was clear")
-		return fmt.Sprintf("Stopped after %d of %d rounds%s.", s.Rounds, s.MaxRounds, why)
-	}
-	return fmt.Sprintf("Took all %s.", text.Count(s.MaxRounds, "round"))
-}
-
-// findings say how the samples were drawn.
-func (r ranking) findings() (sentences []string) {
-	if s := roundsSentence(r.Sequential); s != "" {
-		sentences = append(sentences, s)
-	}
-	if dropped := where(r.Models, func(m result.Model) bool { return m.Dropped }); len(dropped) > 0 {
-		sentences = append(sentences, "Dropped early, as clearly worse: "+text.Some(mapped(dropped, modelName), 5)+".")
-	}
-	return sentences
-}
-
-func (r ranking) print(p *page) {
-	p.run(runFacts(r.Run, orZero(r.Log)))
+func (r comparison) printRanking(p *page) {
+	p.run(r.runFacts())
 	r.modelListing().print(p, r.Models, mostRows)
 	if differing := r.differing(); len(differing) > 0 {
 		p.gap()
@@ -147,21 +137,17 @@ func (r ranking) print(p *page) {
 		r.caseListing().print(p, differing, mostDiffering)
 	}
 	p.gap()
-	p.sayAny(strings.Join(r.findings(), " "))
-	p.sayAny(spendSentence(r.Spend))
-	p.warnings(r.warnings())
-	p.verdict(r.Verdict, r.Reason)
 }
 
-func (r ranking) outline() *outline {
-	o := &outline{
-		Command: "compare", Subject: text.Some(mapped(r.Models, modelName), 5), Verdict: r.Verdict, Reason: r.Reason,
-		Run: runFacts(r.Run, orZero(r.Log)), Findings: r.findings(), Warnings: r.warnings(),
-		Tests: mapped(r.Models, r.modelRow), charts: r.charts,
-	}
+func (r comparison) outlineRanking(o *outline) {
+	o.Tests = mapped(r.Models, r.modelRow)
 	models := r.modelListing().grid("Models", r.Models)
-	models.Note = fmt.Sprintf("The chosen model is the cheapest that is shown to be within %.4g points of the best.",
-		100*r.Margin)
+	margin := phrase.Number("%.4g points", 100*r.Margin)
+	if r.By != "" {
+		margin = phrase.PlainPercent(r.Margin)
+	}
+	models.Note = "Of the models that are shown to be within " + margin + " of the best, " +
+		"the cheapest is chosen, as far as their costs are known."
 	for i, m := range r.Models {
 		models.Rows[i].Plot = newIntervalPlot(m.PassRate, math.NaN())
 	}
@@ -169,16 +155,18 @@ func (r ranking) outline() *outline {
 	setRows(o, r.Cases, r.caseRow, r.caseListing().fields)
 	differ := fmt.Sprintf("the models differ on %d", len(r.differing()))
 	o.Figures = slices.Concat(r.choiceFigures(), []figure{{"Cases", fmt.Sprint(len(r.Cases)), differ}})
-	o.Figures = append(o.Figures, spendFigures(r.Spend)...)
-	return o
 }
 
 // choiceFigures gives the chosen model's rate and cost, and the best one's if that is another.
-func (r ranking) choiceFigures() (figures []figure) {
+func (r comparison) choiceFigures() (figures []figure) {
 	add := func(title, name string) {
 		for _, m := range where(r.Models, func(m result.Model) bool { return m.Name == name }) {
 			cost := when(m.CostPer1000USD != nil, orBlank(m.CostPer1000USD, phrase.Dollars)+" for 1,000")
-			figures = append(figures, figure{title, phrase.Percent(m.PassRate.Value), joined(", ", m.Name, cost)})
+			value := phrase.Percent(m.PassRate.Value)
+			if r.By != "" {
+				value = r.By + " " + phrase.Amount(r.By, m.Scores[r.By])
+			}
+			figures = append(figures, figure{title, value, joined(", ", m.Name, cost)})
 		}
 	}
 	if r.Chosen != nil {
@@ -190,7 +178,7 @@ func (r ranking) choiceFigures() (figures []figure) {
 	return figures
 }
 
-func (r ranking) modelRow(m result.Model) row {
+func (r comparison) modelRow(m result.Model) row {
 	out := row{Suite: "models", Name: m.Name, Status: r.standing(m)}
 	if m.Standing == result.Unmeasured {
 		out.Verdict = result.Error
@@ -198,7 +186,9 @@ func (r ranking) modelRow(m result.Model) row {
 	out.Sentence = fmt.Sprintf("%s: %s passed (%s) over %s, %s.", out.Status.Word,
 		phrase.Percent(m.PassRate.Value), rateInterval(m.PassRate), text.Count(m.Samples, "sample"), faults(m.Summary))
 	if d := m.Difference; d != nil {
-		out.Notes = append(out.Notes, fmt.Sprintf("%+.1f points from the best (%s).", 100*d.Value, pointsInterval(*d)))
+		format, scale := r.differenceScale()
+		out.Notes = append(out.Notes, fmt.Sprintf("%s %s from the best (%s %s).",
+			phrase.Number(format, scale*d.Value), cmp.Or(r.By, "points"), intervalName(*d), interval(format, *d, scale)))
 	}
 	if m.CostPer1000USD != nil {
 		out.Notes = append(out.Notes, "1,000 samples cost "+phrase.Dollars(*m.CostPer1000USD)+".")
@@ -206,10 +196,10 @@ func (r ranking) modelRow(m result.Model) row {
 	return out
 }
 
-func (r ranking) caseRow(c result.RankedCase) row {
+func (r comparison) caseRow(c result.CaseComparison) row {
 	out := row{
 		Name: c.Name, Label: r.label(c), Keywords: []string{c.Name}, Status: same,
-		open: func(v *caseView) { r.open(v, c) },
+		open: func(v *caseView) { r.openRanked(v, c) },
 	}
 	out.Sentence = "The models have the same pass rate."
 	if c.Spread > 0 {

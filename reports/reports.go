@@ -32,8 +32,6 @@ func viewOf(r Result, format string) (view, error) {
 		return newEvaluation(r), nil
 	case *result.Comparison:
 		return newComparison(r), nil
-	case *result.Ranking:
-		return newRanking(r), nil
 	case *result.Approval:
 		return newApproval(r), nil
 	case *result.Calibration:

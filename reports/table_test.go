@@ -16,7 +16,7 @@ func TestTablesPutTheWorstFirstAndTheVerdictLast(t *testing.T) {
 	inOrder(t, render(t, table, all["eval"]), "Failing (3)", hostileName, "refunds: 10 of 50", "You have 14 days",
 		"Could not be measured (1)", "Too few samples to tell (1)", "wobbly", `× contains "30 days" in 4 cases`, "\nFAIL: 3 of 6")
 	inOrder(t, render(t, table, all["compare"]), hostileName, "-100.0", "refunds", "-80.0", "steady", "+0.0",
-		"have shifted", "more alike", `baseline: "You have 30 days`, `candidate: "=1+1`, "\nERROR: ")
+		"The wording changed", "vary less", `baseline: "You have 30 days`, `candidate: "=1+1`, "\nERROR: ")
 	inOrder(t, render(t, table, all["history"]), "refunds", "DECAYED", "▄", "2026-01-31", "down", "·",
 		"refunds: A fall that probably began on 2026-01-31", "2026-01-31: the served model was a", "\nDECAYED: ")
 }

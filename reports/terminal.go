@@ -45,7 +45,6 @@ const (
 	mostExplained       = 8
 	mostChecks          = 3
 	mostDocuments       = 2
-	mostShifts          = 3
 	mostChanges         = 10
 )
 

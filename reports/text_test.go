@@ -150,8 +150,8 @@ func TestCSVHoldsPlainNumbersAndLeavesTheUnknownEmpty(t *testing.T) {
 	for _, test := range []struct{ outcome, name, columns, want string }{
 		{"eval", "refunds", "verdict samples passes pass_rate", "fail,50,10,0.2"},
 		{"eval", "down", "verdict samples pass_rate low similarity_mean latency_p50_ms warnings", "error,0,,,,,errors"},
-		{"compare", "refunds", "verdict difference shift_p_value", "regressed,-0.8,"},
-		{"compare", "'" + hostileName, "shift_p_value shift", "0.002,the answers have become more alike"},
+		{"compare", "refunds", "verdict difference shift_p_value", "regressed,-0.8,0.002"},
+		{"compare", "'" + hostileName, "shift_p_value shift", "0.002,The wording changed: the answers vary less than they did."},
 		{"calibrate", "refunds", "verdict good epsilon", "pass,59,0.05"},
 		{"history", "refunds", "started decayed", "2026-02-09T02:00:00Z,true"},
 		{"history", "steady", "decayed", "false"},

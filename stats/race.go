@@ -1,13 +1,14 @@
 package stats
 
-import (
-	"slices"
-)
+import "slices"
 
 // A Race ranks models round by round, and drops those shown to be worse than
 // another. A round is one sample of every case from each model still running.
 // With 95% confidence, all that it ever shows is true at once.
 type Race struct {
+	// Spare, if set, reports whether a model is to run on, though another is shown to beat it.
+	Spare func(model, beater int) bool
+
 	margin  float64
 	running []bool
 	passes  []int
@@ -48,7 +49,7 @@ func (r *Race) Add(passed [][]bool) {
 	}
 	for _, a := range runners {
 		for _, b := range runners {
-			if r.shows(r.records[a][b], 0) {
+			if r.shows(r.records[a][b], 0) && (r.Spare == nil || !r.Spare(b, a)) {
 				r.running[b] = false
 			}
 		}

@@ -103,7 +103,7 @@ func (d *Duel) Add(baseline, candidate []bool) {
 // Settled reports whether the rounds so far show that the candidate is worse,
 // or that it is within the margin and no single case looks worse.
 func (d *Duel) Settled() bool {
-	if d.whole.evidence(-d.margin) >= evidenceBar(2) {
+	if d.Cleared() {
 		return !d.hasSuspect()
 	}
 	return d.whole.reversed().evidence(0) >= evidenceBar(2)
@@ -122,6 +122,23 @@ func (d *Duel) hasSuspect() bool {
 	}
 	return false
 }
+
+// Trails reports whether a case's samples leave room for it to have collapsed: the
+// candidate passed it less often, by a fifth of them or more.
+func (d *Duel) Trails(i int) bool {
+	gap := d.baseline[i].Passes - d.candidate[i].Passes
+	return len(d.cases) > 1 && gap > 0 && 5*gap >= d.baseline[i].N
+}
+
+// FollowUp counts one more sample of a case from each side, after the duel is settled. It bears on
+// that case's own test alone. Going on while the case [Duel.Trails], up to the cap, adds no false alarms.
+func (d *Duel) FollowUp(i int, baseline, candidate bool) {
+	d.baseline[i].add(baseline)
+	d.candidate[i].add(candidate)
+}
+
+// Cleared reports whether the rounds so far show the candidate's mean to be within the margin.
+func (d *Duel) Cleared() bool { return d.whole.evidence(-d.margin) >= evidenceBar(2) }
 
 // Comparison judges a duel that is settled or has reached a cap fixed
 // beforehand; it needs a round. Its intervals are at 95%, and its levels keep

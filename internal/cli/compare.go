@@ -10,9 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftstat/driftstat"
-	"github.com/driftstat/driftstat/internal/command/compare"
 	"github.com/driftstat/driftstat/internal/run/runlog"
-	"github.com/driftstat/driftstat/reports"
 )
 
 func (a *app) compareCommand() *cobra.Command {
@@ -40,6 +38,7 @@ one that holds several providers can be given alone.`,
 	f.StringVar(&suitePath, "suite", "", "hold the stored outputs to the checks of `SUITE` first")
 	addMarginFlag(cmd, &options)
 	f.BoolVar(&options.Population, "population", false, "treat the cases as a sample of a wider set")
+	f.StringVar(&options.By, "by", "", "rank the sides on the mean of `SCORE`, and not on their pass rates")
 	addGateFlag(cmd, &options)
 	f.BoolVar(&options.Fixed, "fixed", false, "draw every sample, even once the answer is clear")
 	addShiftFlag(cmd, &options)
@@ -76,7 +75,7 @@ one that holds several providers can be given alone.`,
 		if err != nil {
 			return err
 		}
-		result, err := compareFiles(cmd.Context(), options, suite, args...)
+		result, err := driftstat.CompareFiles(cmd.Context(), options, suite, args...)
 		if err != nil {
 			return err
 		}
@@ -85,32 +84,14 @@ one that holds several providers can be given alone.`,
 	return cmd
 }
 
-// compareFiles compares two stored sides, or ranks more. The result means nothing after an error.
-func compareFiles(
-	ctx context.Context, options driftstat.Options, rescore *driftstat.Suite, paths ...string,
-) (reports.Result, error) {
-	comparison, err := driftstat.CompareFiles(ctx, options, rescore, paths...)
-	if errors.Is(err, compare.ErrManySides) {
-		return driftstat.RankFiles(ctx, options, rescore, paths...)
-	}
-	return comparison, err
-}
-
 func (a *app) compareLive(ctx context.Context, options driftstat.Options, out *output, paths []string) error {
 	suites, err := loadSuites(paths)
 	if err != nil {
 		return err
 	}
 	comparison, err := driftstat.Compare(ctx, options, suites...)
-	if comparison != nil {
-		return a.finish(out, comparison, err)
-	}
-	if !errors.Is(err, compare.ErrManySides) {
+	if comparison == nil {
 		return err
 	}
-	ranking, err := driftstat.Rank(ctx, options, suites...)
-	if ranking == nil {
-		return err
-	}
-	return a.finish(out, ranking, err)
+	return a.finish(out, comparison, err)
 }

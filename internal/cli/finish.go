@@ -33,8 +33,6 @@ func endingOf(of reports.Result) (e ending) {
 		e = ending{r.Verdict, "", r.Warnings, r.Strict}
 	case *result.Comparison:
 		e = ending{r.Verdict, *cmp.Or(r.Log, new("")), r.Warnings, r.Strict}
-	case *result.Ranking:
-		e = ending{r.Verdict, *cmp.Or(r.Log, new("")), r.Warnings, r.Strict}
 	}
 	return e
 }

@@ -134,7 +134,7 @@ func addStrictFlag(cmd *cobra.Command, o *driftstat.Options) {
 
 func addShiftFlag(cmd *cobra.Command, o *driftstat.Options) {
 	cmd.Flags().BoolVar(&o.NoShift, "no-shift", false,
-		"in a comparison, do not test the outputs for a shift in meaning")
+		"in a comparison, do not test the wording of the outputs")
 }
 
 func addMarginFlag(cmd *cobra.Command, o *driftstat.Options) {

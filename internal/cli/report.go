@@ -42,7 +42,7 @@ of the verdict.`,
 		}
 		var result reports.Result
 		if runlog.Command(args[0]) == runlog.Compare {
-			result, err = compareFiles(cmd.Context(), options, suite, args[0])
+			result, err = driftstat.CompareFiles(cmd.Context(), options, suite, args[0])
 		} else {
 			result, err = driftstat.Report(cmd.Context(), options, args[0], suite)
 		}

@@ -179,6 +179,8 @@ func (l *loader) fields() node.Fields {
 		"secrets":             s.setSecrets,
 		"encoding":            l.setEncoding,
 		"hold":                node.Keep(&l.scoring.hold),
+		"on_change":           s.setOnChange,
+		"ignore":              s.setIgnore,
 		"defaults":            node.Keep(&l.defaults),
 		"tasks":               node.Keep(&l.tasks),
 		"tests":               node.Keep(&l.tests),

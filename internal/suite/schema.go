@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/driftstat/driftstat/internal/check"
+	"github.com/driftstat/driftstat/internal/drift"
 )
 
 type object = map[string]any
@@ -168,6 +169,9 @@ func rootSchema(providers []string) object {
 			oneOrMany(object{"type": "string", "pattern": variableName().String()})),
 		"hold": described(`How much worse than approved each score or measure may be, such as 10%, or "off".`,
 			mapTo(anyText)),
+		"on_change": described("What a change of wording does. By default it fails a suite that has no check.",
+			object{"enum": []drift.Action{drift.Notice, drift.Fail, drift.Ignore}}),
+		"ignore":   described("Patterns, such as that of a date, which the test of wording passes over.", oneOrMany(anyText)),
 		"defaults": described("Settings for every test.", closed(settingSchemas)),
 		"tasks":    described("Settings and a prompt for the tests of each task.", mapTo(closed(taskSchemas))),
 		"tests": described("Tests, or paths or globs of CSV, TSV, XLSX, JSONL, YAML or text files of them.",

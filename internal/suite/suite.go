@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/check"
+	"github.com/driftstat/driftstat/internal/drift"
 	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/provider/price"
 	"github.com/driftstat/driftstat/internal/warn"
@@ -45,6 +46,8 @@ type Suite struct {
 	Secrets []string `json:"secrets,omitempty"`
 	// Measures says which scores are better lower, and how far each measure may move.
 	Measures measure.Settings `json:"measures,omitzero"`
+	// Wording holds the keys on_change and ignore.
+	Wording drift.Settings `json:"wording,omitzero"`
 	// DropOutputs is keep_outputs: false, under which an approval stores counts and measures, and no text.
 	DropOutputs bool `json:"-"`
 	// Floor is min_suite_pass_rate; 0 means none.

@@ -67,14 +67,15 @@ func failByMeasure(out *result.CaseResult, run *engine.Run, s *engine.SuiteRun, 
 	}
 }
 
-// commandForMoves approves the suites whose measures have moved as a whole. It is "" if none has.
+// commandForMoves approves the suites whose wording or measures have moved as a whole. It is "" if none has.
 func commandForMoves(r *result.Result, run *engine.Run, suites []*engine.SuiteRun) string {
 	var paths []string
 	for _, s := range suites {
 		moved := func(m result.Measure) bool {
 			return m.Moved() && !m.OnlyCases && (m.Suite == "" || m.Suite == s.Suite.Name)
 		}
-		if slices.ContainsFunc(r.Measures, moved) && s.Suite.Path != "" && !slices.Contains(paths, s.Suite.Path) {
+		changed := hasDrifted(r, s) || slices.ContainsFunc(r.Measures, moved)
+		if changed && s.Suite.Path != "" && !slices.Contains(paths, s.Suite.Path) {
 			paths = append(paths, s.Suite.Path)
 		}
 	}

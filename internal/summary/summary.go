@@ -42,6 +42,7 @@ func Of(run *engine.Run) *result.Result {
 		warnings = append(warnings, SampleWarnings(run, s)...)
 	}
 	r.Summary = Totals(cases)
+	r.Drift = driftOf(run)
 	addMeasures(r, run, suites)
 	r.Groups = groupsOf(cases, r.Cases)
 	// Shards are tested together once they are merged.
@@ -51,6 +52,9 @@ func Of(run *engine.Run) *result.Result {
 	r.Warnings = Publish(warnings, len(cases))
 	r.Verdict, r.Reason = conclude(r, run.Unfinished() && !run.Rejudged)
 	withholdForErrors(r, run, cases)
+	withholdIfInfallible(r, run, cases)
+	sayIfUnapproved(r, run)
+	judgeWording(r, run, cases)
 	addOldComparison(run, r)
 	return r
 }

@@ -15,7 +15,6 @@ const (
 	CannotPass Code = "cannot_pass"
 	CannotFail Code = "cannot_fail"
 	LowPower   Code = "low_power"
-	Suspect    Code = "suspect"
 	UseCache   Code = "use_prompt_cache"
 	Undecided  Code = "undecided"
 	NoFailures Code = "no_failures_observed"
@@ -68,18 +67,8 @@ const (
 
 // About a comparison.
 const (
-	Unpaired         Code = "unpaired"
-	DifferentChecks  Code = "different_checks"
-	TooLittleData    Code = "too_little_data"
-	FewCases         Code = "few_cases"
-	DropWithinMargin Code = "drop_within_margin"
-	BelowMinimum     Code = "below_minimum"
-)
-
-// About shifts in meaning.
-const (
-	ShiftSkipped Code = "shift_skipped"
-	ShiftCapped  Code = "shift_capped"
+	Unpaired        Code = "unpaired"
+	DifferentChecks Code = "different_checks"
 )
 
 // About earlier runs.

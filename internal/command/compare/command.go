@@ -6,13 +6,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/driftstat/driftstat/internal/check"
 	"github.com/driftstat/driftstat/internal/command/eval"
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
-	"github.com/driftstat/driftstat/internal/warn"
+	"github.com/driftstat/driftstat/internal/text"
 )
 
 // newCommand returns what draws the sides in turn, with every case held to the same thresholds.
@@ -57,6 +59,9 @@ func selectSides(setup *engine.Setup, suites []*suite.Suite) ([]*engine.SuiteRun
 		if len(s.Suite.Cases) == 0 {
 			return nil, fmt.Errorf("no test of %s is selected; widen --filter or --tag", s.Suite.Path)
 		}
+		if err := refuseUnknownScore(s.Suite, setup.Given.By); err != nil {
+			return nil, err
+		}
 		sides[i] = s.Selected
 	}
 	baselines, err := sharedBaselines(sides)
@@ -66,45 +71,46 @@ func selectSides(setup *engine.Setup, suites []*suite.Suite) ([]*engine.SuiteRun
 	return runs, err
 }
 
+// refuseUnknownScore refuses to rank a suite on a measure that its samples will not have. name may be "".
+func refuseUnknownScore(s *suite.Suite, name string) error {
+	gives := func(c *suite.Case) bool {
+		return slices.ContainsFunc(c.Scores, func(score check.Score) bool { return score.Name == name }) ||
+			name == measure.Similarity && len(c.Goldens) > 0
+	}
+	if name == "" || settings.Replays(s) || slices.ContainsFunc(s.Cases, gives) {
+		return nil
+	}
+	return fmt.Errorf("--by: no test of %s has a score named %s; add it under scores", s.Path, text.Quote(name))
+}
+
 // races reports whether the comparison stops as soon as it can tell. Every round
 // takes all the shared cases, so they must have one cap, with room to stop short of it.
 func races(setup *engine.Setup) bool {
 	h := setup.Header
-	// Rounds are evidence about these very cases, not about a population of them.
-	if h.Options.Fixed || h.Options.Population || slices.ContainsFunc(h.Suites, settings.Replays) {
+	// Rounds are evidence about the pass rates of these very cases: not about a score, or a population of cases.
+	if h.Options.Fixed || h.Options.Population || h.Options.By != "" || slices.ContainsFunc(h.Suites, settings.Replays) {
 		return false
 	}
-	_, caps := sharedCaps(h)
-	if len(caps) > 1 {
-		setup.Warn(warn.New(warn.NotSequential, "the cases have different numbers of samples, so all were drawn; "+
-			"give --samples to let the comparison stop early"))
-	}
+	caps := sharedCaps(h)
 	return len(caps) == 1 && caps[0] > 1
 }
 
-// sharedCaps returns the names of the cases that all sides have, in the first's
-// order, and the different caps among them.
-func sharedCaps(h *runlog.Header) (names []string, caps []int) {
+// sharedCaps returns the different caps among the cases that all sides have.
+func sharedCaps(h *runlog.Header) (caps []int) {
 	sides := map[string]int{}
 	for _, s := range h.Suites {
 		for _, c := range s.Cases {
 			sides[c.Name]++
 		}
 	}
-	for i, s := range h.Suites {
+	for _, s := range h.Suites {
 		for _, c := range s.Cases {
-			if sides[c.Name] < len(h.Suites) {
-				continue
-			}
-			if i == 0 {
-				names = append(names, c.Name)
-			}
-			if !slices.Contains(caps, c.Samples) {
+			if sides[c.Name] == len(h.Suites) && !slices.Contains(caps, c.Samples) {
 				caps = append(caps, c.Samples)
 			}
 		}
 	}
-	return names, caps
+	return caps
 }
 
 // mostSides bounds a ranking, whose work grows with the square of its sides.
@@ -123,20 +129,4 @@ func comparedSuites(given settings.Settings, suites []*suite.Suite) []*suite.Sui
 		return slices.Repeat(suites, max(1, len(given.Models), len(given.Targets)))
 	}
 	return slices.Clone(suites)
-}
-
-// countSides returns the number of sides that a comparison of the suites would
-// have, or that the resumed one has. It is 0 where starting would fail.
-func countSides(options settings.Options, suites []*suite.Suite) int {
-	if options.Resume != "" {
-		header, _ := runlog.ReadHeader(options.Resume)
-		if header == nil || !header.HasSides() {
-			return 0
-		}
-		return len(header.Suites)
-	}
-	if len(suites) == 0 {
-		return 0
-	}
-	return len(comparedSuites(options.Settings(), suites))
 }

@@ -1,20 +1,29 @@
 package compare
 
 import (
-	"context"
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
+	"github.com/driftstat/driftstat/internal/phrase"
+	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/plan"
+	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/summary"
 	"github.com/driftstat/driftstat/internal/text"
+	"github.com/driftstat/driftstat/internal/warn"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
 )
 
-// fewSamples is the number below which one case's interval is too rough to clear it.
-const fewSamples = 5
+const (
+	// fewSamples is the number below which one case's interval is too rough to clear it.
+	fewSamples = 5
+	// fewCases is the number below which the paired t test is doubtful.
+	fewCases = 20
+)
 
 // atMost allows for rounding, as an exact p-value can equal its level.
 func atMost(p, level float64) bool { return p <= level*(1+1e-9) }
@@ -24,103 +33,170 @@ func significant(p float64) bool { return atMost(p, plan.Alpha) }
 // A comparer holds what a Comparison is worked out from.
 type comparer struct {
 	*result.Comparison
-	baseline, candidate *side
-	// shared are the cases on both sides; measured are those with samples on both.
-	shared, measured []pair
-	// tests are those of the measured cases.
-	tests stats.Comparison
-	// doubted says that the candidate's errors took away a verdict in its favour.
-	doubted bool
+	*field
+	sides []*side
+	given settings.Settings
+	// race is nil unless the samples were drawn in rounds.
+	race *plan.Race
+	// all are the cases of any side, shared those of every side, and measured those with samples on each.
+	all, shared, measured []match
 }
 
-// compare returns a comparison even with an error, which is an interruption of the search for a shift.
-func compare(
-	ctx context.Context, options settings.Options, sides []*side, given settings.Settings,
-) (*result.Comparison, error) {
-	c := newComparer(sides[0], sides[1], given)
-	c.Spend = spendOfSides(sides)
-	c.Log = logOf(sides)
-	c.Run.ServedModels = servedModelsOf(sides)
-	c.addModels()
-	return c.Comparison, c.addShift(ctx, options)
-}
-
-func newComparer(baseline, candidate *side, given settings.Settings) *comparer {
-	c := &comparer{baseline: baseline, candidate: candidate, Comparison: &result.Comparison{
-		Format: result.Format, Strict: given.Strict, Margin: marginOf(given), Population: given.Population,
-		Run: summary.RunOf(candidate.run), MeanLevel: plan.Alpha,
-		Cases: []result.CaseComparison{}, OnlyBaseline: []string{}, OnlyCandidate: []string{},
+// compare judges two sides as a pair, and ranks more.
+func compare(sides []*side, given settings.Settings) *result.Comparison {
+	c := &comparer{sides: sides, given: given, all: matchCases(sides), Comparison: &result.Comparison{
+		Format: result.Format, Run: runOf(sides), Spend: spendOf(sides), By: given.By,
+		Strict: given.Strict, Margin: *cmp.Or(given.Margin, new(plan.DefaultMargin)), Population: given.Population,
 	}}
-	sides := []*side{baseline, candidate}
-	for _, m := range matchCases(sides) {
-		p := pair{match: m, baseline: m.sides[0], candidate: m.sides[1]}
-		switch {
-		case p.candidate == nil:
-			c.OnlyBaseline = append(c.OnlyBaseline, p.name)
-		case p.baseline == nil:
-			c.OnlyCandidate = append(c.OnlyCandidate, p.name)
-		default:
-			c.shared = append(c.shared, p)
+	c.shared = matchesWhere(c.all, match.shared)
+	c.measured = matchesWhere(c.shared, match.measured)
+	c.field = newField(sides, c.shared, c.By)
+	if run := sides[0].run; run == sides[1].run {
+		c.Log = &run.Path
+		c.race = run.Race()
+	}
+	if c.race != nil {
+		c.Sequential = &result.Sequential{Rounds: c.race.Rounds, MaxRounds: c.race.MaxRounds, Decided: c.race.Decided}
+	}
+	labels := []string{"baseline", "candidate"}
+	if len(sides) == 2 && c.By == "" {
+		judgePair(c)
+	} else {
+		labels = sideNames(sides)
+		rank(c)
+	}
+	c.Best = c.name(c.best)
+	c.Chosen = c.name(c.chosen)
+	c.Warnings = append(sideWarnings(sides, labels, len(c.shared)), c.warnings()...)
+	return c.Comparison
+}
+
+// runOf describes the last side's run, with the versions that answered on any side.
+func runOf(sides []*side) result.Run {
+	run := summary.RunOf(sides[len(sides)-1].run)
+	for _, s := range sides {
+		run.ServedModels = summary.Union(run.ServedModels, summary.RunOf(s.run).ServedModels)
+	}
+	return run
+}
+
+func spendOf(sides []*side) result.Spend {
+	var runs []*engine.Run
+	for _, s := range sides {
+		runs = append(runs, s.run)
+	}
+	return summary.SpendOf(slices.Compact(runs)...)
+}
+
+// list gives the result its models and cases, with the sides in that order.
+func (c *comparer) list(cases []match, order []int) {
+	for _, i := range order {
+		c.models[i].Dropped = c.race != nil && c.race.Dropped(i)
+		c.Models = append(c.Models, c.models[i])
+	}
+	c.Cases = []result.CaseComparison{}
+	for _, m := range cases {
+		out := result.CaseComparison{Name: m.name}
+		lowest, highest := math.Inf(1), 0.0
+		for _, i := range order {
+			own := m.sides[i]
+			out.Counts = append(out.Counts, summary.CountsIn(own.CaseRun))
+			// A path is unusual if it is not that of the baseline, or of the leader.
+			out.SideFailures = append(out.SideFailures, summary.FailuresOf(own.CaseRun, m.sides[order[0]].UsualPath()))
+			out.Details = append(out.Details, own.Detail())
+			if own.Tally.N > 0 {
+				lowest = min(lowest, own.Tally.Rate())
+				highest = max(highest, own.Tally.Rate())
+			}
+		}
+		out.Spread = max(0, highest-lowest)
+		c.Cases = append(c.Cases, out)
+	}
+}
+
+// whyUnmeasured returns "" if the sides can be judged.
+func (c *comparer) whyUnmeasured() string {
+	if len(c.shared) == 0 {
+		return "The sides share no case. Cases are matched by name."
+	}
+	var erring []string
+	for i, model := range c.models {
+		if c.sides[i].run.CutShort || unfinished(column(c.shared, i)) {
+			return "A run is unfinished."
+		}
+		if model.Standing == result.Unmeasured || len(c.measured) == 0 && model.Errors > 0 {
+			erring = append(erring, fmt.Sprintf("%d of %s", model.Errors, model.Name))
 		}
 	}
-	c.measured = slices.DeleteFunc(slices.Clone(c.shared), func(p pair) bool { return !p.measured() })
-	names := sideNames(sides)
-	c.Baseline = result.Side{Name: names[0], Summary: summarizeSide(matchesOf(c.shared), 0)}
-	c.Candidate = result.Side{Name: names[1], Summary: summarizeSide(matchesOf(c.shared), 1)}
-	c.Sequential = sequentialOf(raceOf(sides))
-	c.compareMeans()
-	c.compareCases()
-	c.Verdict, c.Reason = c.conclude()
-	c.Warnings = append(sideWarnings(sides, []string{"baseline", "candidate"}, len(c.shared)), c.warnings()...)
-	return c
+	if len(erring) == 0 && len(c.measured) > 0 {
+		return ""
+	}
+	return fmt.Sprintf("Too many samples ended in errors to judge, past max_error_rate: %s. "+
+		"Fix the cause, or leave out those cases with --filter.", text.Some(erring, 3))
 }
 
-func marginOf(given settings.Settings) float64 {
-	if given.Margin == nil {
-		return plan.DefaultMargin
-	}
-	return *given.Margin
+// onRatesAlone reports whether this is the log of a comparison that an earlier release
+// judged. It keeps its verdict, which rested on nothing but the pass rates.
+func (c *comparer) onRatesAlone() bool {
+	run := c.sides[0].run
+	return c.Log != nil && run.Header.Format < runlog.Format && !run.Rejudged
 }
 
-func matchesOf(pairs []pair) []match {
-	matches := make([]match, len(pairs))
-	for i, p := range pairs {
-		matches[i] = p.match
+// whyUnsound says why no side can be cleared on these cases, or returns "".
+// unlike names the cases whose checks may flatter the side in question.
+func (c *comparer) whyUnsound(unlike []string) string {
+	switch {
+	case c.onRatesAlone():
+		return ""
+	case len(unlike) > 0:
+		return fmt.Sprintf("The sides were held to different checks or thresholds (%s). "+
+			"To score them alike, give the samples to driftstat compare with --suite.", text.Some(unlike, 3))
+	case c.Population && len(c.measured) < fewCases:
+		return fmt.Sprintf("A population needs at least %d cases, and here are %d. Add some, or leave out --population.",
+			fewCases, len(c.measured))
 	}
-	return matches
+	return ""
 }
 
-func (c *comparer) compareMeans() {
-	if len(c.measured) == 0 {
-		c.Difference = c.Baseline.PassRate // unknown
-		return
+// warnings say which cases the verdict leaves out, or may be too harsh on.
+func (c *comparer) warnings() (warnings []warn.Warning) {
+	if names := namesWhere(c.all, func(m match) bool { return !m.shared() }); len(names) > 0 {
+		warnings = append(warnings, warn.New(warn.Unpaired,
+			"not every side has %s, left out here (%s); sample all on the same cases",
+			text.Count(len(names), "case"), text.Some(names, 10)))
 	}
-	race := raceOf([]*side{c.baseline, c.candidate})
-	if race != nil && race.Finished() && !c.Population {
-		c.tests = race.Duel.Comparison()
-	} else {
-		matches := matchesOf(c.measured)
-		c.tests = c.test(summary.RatesOf(runsOf(column(matches, 0))), summary.RatesOf(runsOf(column(matches, 1))))
+	unlike := namesWhere(c.shared, func(m match) bool { return !m.judgedAlike() })
+	if len(unlike) > 0 && c.Verdict != result.Inconclusive {
+		warnings = append(warnings, warn.New(warn.DifferentChecks,
+			"the sides were held to different checks or thresholds (%s); give --suite to score them alike",
+			text.Some(unlike, 3)))
 	}
-	mean := c.tests.Mean
-	c.Difference = mean.Estimate
-	c.PValue = directed(mean, mean.PDrop, mean.PRise)
-	c.MeanLevel = c.tests.MeanLevel
-	c.DetectableDrop = summary.Known(mean.Detectable)
-	c.Similarity = meanChange(c.measured, c.Population, similaritiesOf)
-	c.Steps = meanChange(c.measured, c.Population, stepsOf)
+	return warnings
 }
 
-// test compares samples whose number was not decided by this comparison.
-func (c *comparer) test(baseline, candidate []stats.CaseRate) stats.Comparison {
-	tests := stats.CompareRates(baseline, candidate, plan.Confidence)
-	if c.Population {
-		// Single cases then decide nothing, so they take none of the mean's false alarms.
-		tests.Mean = comparePopulation(baseline, candidate, plan.Confidence)
-		tests.MeanLevel = plan.Alpha
-		tests.CaseLevel = plan.Alpha
+// unchecked reports whether the last side is known to have no check, so that its pass rate says next to nothing.
+func (c *comparer) unchecked() bool {
+	mayFail := func(own *sideCase) bool { return own.checks == nil || own.Case.HasCheck() }
+	return !slices.ContainsFunc(column(c.shared, len(c.sides)-1), mayFail)
+}
+
+// rates returns one side's, of the measured cases.
+func (c *comparer) rates(side int) []stats.CaseRate {
+	return summary.RatesOf(runsOf(column(c.measured, side)))
+}
+
+// belowReference returns a sentence on where a side fails by itself, whatever the others did, or "".
+func (c *comparer) belowReference(side int, subject string) string {
+	below := namesWhere(c.shared, func(m match) bool { return m.sides[side].Verdict() == result.Fail })
+	for _, s := range c.sides[side].suites {
+		if summary.OfSuite(s).FloorVerdict == result.Fail {
+			below = append(below, "the minimum of "+s.Suite.Name)
+		}
 	}
-	return tests
+	if len(below) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" By itself, %s would fail driftstat eval on %s.", subject, text.Some(below, 3))
 }
 
 func comparePopulation(baseline, candidate []stats.CaseRate, confidence float64) stats.Change {
@@ -131,178 +207,4 @@ func comparePopulation(baseline, candidate []stats.CaseRate, confidence float64)
 	return stats.ComparePopulation(differences, confidence)
 }
 
-// directed returns the p-value for the direction in which the change went.
-func directed(change stats.Change, drop, rise float64) *float64 {
-	if change.Estimate.Value > 0 {
-		return &rise
-	}
-	return &drop
-}
-
-func (c *comparer) compareCases() {
-	tested := 0
-	for _, p := range c.shared {
-		compared := result.CaseComparison{
-			Name: p.name, Verdict: result.Error,
-			Baseline: summary.CountsIn(p.baseline.run), Candidate: summary.CountsIn(p.candidate.run),
-			Difference:       stats.ClopperPearson(stats.Count{}, plan.Confidence), // unknown
-			Failures:         summary.FailuresOf(p.candidate.run, p.baseline.Agent.Usual),
-			BaselineFailures: summary.FailuresOf(p.baseline.run, p.baseline.Agent.Usual),
-			BaselineDetail:   p.baseline.run.Detail(),
-			CandidateDetail:  p.candidate.run.Detail(),
-		}
-		if p.measured() {
-			change := c.tests.Cases[tested]
-			compared.Verdict = c.caseVerdict(p, tested)
-			compared.Difference = change.Estimate
-			compared.PValue = directed(change, change.PDrop, change.PRise)
-			compared.AdjustedPValue = directed(change, c.tests.Drops[tested], c.tests.Rises[tested])
-			compared.Similarity = meanChange([]pair{p}, false, similaritiesOf)
-			compared.Trajectory = trajectoryChange(p)
-			compared.Context = contextChange(p)
-			tested++
-		}
-		c.Cases = append(c.Cases, compared)
-	}
-}
-
-// caseVerdict judges the measured case at that place in the tests.
-func (c *comparer) caseVerdict(p pair, place int) result.Verdict {
-	enoughSamples := min(p.baseline.Samples, p.candidate.Samples) >= fewSamples
-	switch {
-	case p.baseline.run.TooManyErrors() || p.candidate.run.TooManyErrors():
-		return result.Error
-	case atMost(c.tests.Drops[place], c.tests.CaseLevel) || p.newlyViolated():
-		return result.Regressed
-	case errsMore([]*sideCase{p.candidate}, []*sideCase{p.baseline}):
-		return result.Inconclusive
-	case significant(c.tests.Rises[place]):
-		return result.Improved
-	case c.tests.Cases[place].Estimate.Low > -c.Margin && enoughSamples:
-		return result.NoWorse
-	}
-	return result.Inconclusive
-}
-
-// named lists the shared cases whose place keep takes.
-func (c *comparer) named(keep func(place int) bool) (names []string) {
-	for i, p := range c.shared {
-		if keep(i) {
-			names = append(names, p.name)
-		}
-	}
-	return names
-}
-
-// dropped reports whether the mean fell by more than noise, however little.
-func dropped(tests stats.Comparison) bool {
-	return tests.Mean.Estimate.Value < 0 && atMost(tests.Mean.PDrop, tests.MeanLevel)
-}
-
-// meanVerdict is what the mean pass rate alone shows.
-func (c *comparer) meanVerdict(tests stats.Comparison) result.Verdict {
-	difference := tests.Mean.Estimate
-	riseLevel := plan.Alpha
-	if c.Sequential != nil {
-		riseLevel = tests.MeanLevel
-	}
-	switch {
-	case dropped(tests) && difference.Low <= -c.Margin:
-		return result.Regressed
-	case difference.Value > 0 && atMost(tests.Mean.PRise, riseLevel):
-		return result.Improved
-	case difference.Low > -c.Margin:
-		return result.NoWorse
-	}
-	return result.Inconclusive
-}
-
-// verdictCountingErrors is what the pass rates show if both sides' hidden errors were failures.
-func (c *comparer) verdictCountingErrors() result.Verdict {
-	cases := countable(matchesOf(c.shared))
-	tests := c.test(ratesCountingErrors(column(cases, 0)), ratesCountingErrors(column(cases, 1)))
-	if !c.Population && atMost(slices.Min(tests.Drops), tests.CaseLevel) {
-		return result.Regressed
-	}
-	return c.meanVerdict(tests)
-}
-
-// conclude gives the first verdict that applies, and says why.
-func (c *comparer) conclude() (result.Verdict, string) {
-	before, after := column(matchesOf(c.shared), 0), column(matchesOf(c.shared), 1)
-	switch {
-	case len(c.shared) == 0:
-		return result.Error, "The two sides share no case."
-	case unfinished(before) || unfinished(after) || c.baseline.CutShort || c.candidate.CutShort:
-		return result.Error, "A run is unfinished."
-	case len(c.measured) == 0 || tooManyErrors(before) || tooManyErrors(after):
-		return result.Error, fmt.Sprintf("Too many samples ended in errors to judge: %d of the baseline's and "+
-			"%d of the candidate's, past max_error_rate. --filter can leave their cases out.",
-			c.Baseline.Errors, c.Candidate.Errors)
-	}
-	verdict, reason := c.judge()
-	if (verdict == result.Improved || verdict == result.NoWorse) && errsMore(after, before) {
-		counted := c.verdictCountingErrors()
-		c.doubted = counted != verdict && counted != result.Improved
-	}
-	if c.doubted {
-		return result.Inconclusive, fmt.Sprintf("The pass rate went %s, but the candidate's calls ended in errors "+
-			"more often (%d against %d), enough to change the verdict if they hide bad answers.",
-			c.movement(), hiddenErrors(after), hiddenErrors(before))
-	}
-	return verdict, reason
-}
-
-// judge concludes from sides that could be measured, leaving their errors aside.
-func (c *comparer) judge() (result.Verdict, string) {
-	flagged := c.named(func(i int) bool { return c.Cases[i].Verdict == result.Regressed })
-	violated := c.named(func(i int) bool { return c.shared[i].newlyViolated() })
-	verdict := c.meanVerdict(c.tests)
-	switch {
-	case verdict == result.Regressed:
-		return verdict, "The pass rate fell " + c.movement() + ", which is more than noise."
-	case len(violated) > 0:
-		return result.Regressed, fmt.Sprintf("A require is newly violated in %s: %s.",
-			text.Count(len(violated), "case"), text.Some(violated, 3))
-	// Among many cases some always move, which says nothing of their population.
-	case len(flagged) > 0 && !c.Population:
-		return result.Regressed, fmt.Sprintf("%s got worse: %s.",
-			text.Count(len(flagged), "case"), text.Some(flagged, 3))
-	case verdict == result.Improved:
-		return verdict, "The pass rate rose " + c.movement() + ", which is more than noise."
-	case verdict == result.NoWorse:
-		return verdict, fmt.Sprintf("The pass rate went %s; any drop is within the margin of %s.",
-			c.movement(), points(c.Margin))
-	}
-	reason := fmt.Sprintf("The pass rate went %s; these samples neither show a drop nor rule out one of %s.",
-		c.movement(), points(c.Margin))
-	// The interval may then exclude 0, which would otherwise look like a contradiction.
-	if c.Difference.Value < 0 && significant(c.tests.Mean.PDrop) {
-		reason += fmt.Sprintf(" A drop needs p of %.2g or less, as other tests share the 5%% of false alarms.",
-			c.MeanLevel)
-	}
-	return verdict, reason
-}
-
-func (c *comparer) movement() string {
-	return "from " + text.Percent(c.Baseline.PassRate.Value) + " to " + text.Percent(c.Candidate.PassRate.Value)
-}
-
-func points(difference float64) string { return fmt.Sprintf("%.3g points", 100*difference) }
-
-// addModels gives each side's figures, and chooses between the two as a ranking would.
-func (c *comparer) addModels() {
-	names := []string{c.Baseline.Name, c.Candidate.Name}
-	f := newField([]*side{c.baseline, c.candidate}, names, matchesOf(c.shared))
-	if c.Verdict != result.Error {
-		// What is shown of the candidate is the verdict's to say.
-		passed := c.Verdict == result.Improved || c.Verdict == result.NoWorse
-		f.leads[1][0] = lead{Estimate: c.Difference, ahead: c.Verdict == result.Improved, within: passed}
-		f.leads[0][1] = lead{
-			Estimate: reversed(c.Difference), ahead: dropped(c.tests), within: c.Difference.High < c.Margin,
-		}
-		f.decide()
-	}
-	c.Models = f.models
-	c.Chosen = f.name(f.chosen)
-}
+func points(difference float64) string { return phrase.Number("%.3g points", 100*difference) }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -22,38 +23,42 @@ func TestCompareVerdicts(t *testing.T) {
 		a, b    []string
 		options driftstat.Options
 		want    result.Verdict
-		warning string
+		// said is part of the reason, or the code of a warning.
+		said string
 	}{
 		{"equal", steady, steady, driftstat.Options{}, result.NoWorse, ""},
 		{"a broad drop", steady, runtest.Times(20, runtest.Tally(45, 50)), driftstat.Options{}, result.Regressed, ""},
 		{"a rise", runtest.Times(20, runtest.Tally(45, 50)), steady, driftstat.Options{}, result.Improved, ""},
-		{"a real drop within the margin", runtest.Times(200, runtest.Tally(48, 50)), runtest.Times(200, runtest.Tally(47, 50)), driftstat.Options{}, result.NoWorse, "drop_within_margin"},
+		{"a real drop within the margin", runtest.Times(200, runtest.Tally(48, 50)), runtest.Times(200, runtest.Tally(47, 50)), driftstat.Options{}, result.NoWorse, "lower --margin"},
 		{"the same past a narrow margin", runtest.Times(200, runtest.Tally(48, 50)), runtest.Times(200, runtest.Tally(47, 50)), driftstat.Options{Margin: new(0.01)}, result.Regressed, ""},
-		{"one flagged case overrides the margin", steady, oneDown, driftstat.Options{}, result.Regressed, "below_minimum"},
+		{"one flagged case overrides the margin", steady, oneDown, driftstat.Options{}, result.Regressed, "c19"},
 		{"and overrides a rise", runtest.Times(20, runtest.Tally(40, 50)), append(runtest.Times(19, runtest.Tally(50, 50)), runtest.Tally(10, 50)), driftstat.Options{}, result.Regressed, ""},
 		{"but says little of a population", steady, oneDown, driftstat.Options{Population: true}, result.NoWorse, ""},
 		{"a population's drop", steady, slices.Concat(runtest.Times(10, runtest.Tally(45, 50)), runtest.Times(10, runtest.Tally(42, 50))), driftstat.Options{Population: true}, result.Regressed, ""},
-		{"few cases for a population", steady[:5], steady[:5], driftstat.Options{Population: true}, result.Inconclusive, "few_cases"},
-		{"thin data", runtest.Times(3, "...."), runtest.Times(3, "...x"), driftstat.Options{}, result.Inconclusive, "too_little_data"},
-		{"one sample each", runtest.Times(5, "."), runtest.Times(5, "."), driftstat.Options{}, result.Inconclusive, "too_little_data"},
-		{"equally bad", runtest.Times(20, runtest.Tally(5, 50)), runtest.Times(20, runtest.Tally(5, 50)), driftstat.Options{}, result.NoWorse, "below_minimum"},
+		{"few cases for a population", steady[:5], steady[:5], driftstat.Options{Population: true}, result.Inconclusive, "at least 20 cases"},
+		{"thin data", runtest.Times(3, "...."), runtest.Times(3, "...x"), driftstat.Options{}, result.Inconclusive, "To settle it"},
+		{"one sample each", runtest.Times(5, "."), runtest.Times(5, "."), driftstat.Options{}, result.Inconclusive, "To settle it"},
+		{"equally bad", runtest.Times(20, runtest.Tally(5, 50)), runtest.Times(20, runtest.Tally(5, 50)), driftstat.Options{}, result.NoWorse, "would fail driftstat eval"},
 		{"errors lower no rate", runtest.Times(20, runtest.Tally(48, 50)+"eee"), runtest.Times(20, runtest.Tally(48, 50)+"eee"), driftstat.Options{}, result.NoWorse, "errors"},
-		{"more errors could hide a drop", steady, runtest.Times(20, runtest.Tally(48, 50)+"eee"), driftstat.Options{}, result.Inconclusive, "more_errors"},
-		{"or fake a rise", steady, runtest.Times(20, runtest.Tally(48, 48)+"ee"), driftstat.Options{}, result.Inconclusive, "more_errors"},
+		{"more errors could hide a drop", steady, runtest.Times(20, runtest.Tally(48, 50)+"eee"), driftstat.Options{}, result.Inconclusive, "on_error: fail"},
+		{"or fake a rise", steady, runtest.Times(20, runtest.Tally(48, 48)+"ee"), driftstat.Options{}, result.Inconclusive, "on_error: fail"},
 		{"but cannot undo a clear one", runtest.Times(20, runtest.Tally(30, 50)), runtest.Times(20, runtest.Tally(48, 48)+"ee"), driftstat.Options{}, result.Improved, "errors"},
 		{"nor excuse a drop", steady, runtest.Times(20, runtest.Tally(40, 48)+"ee"), driftstat.Options{}, result.Regressed, "errors"},
-		{"the baseline's errors could fake a drop", runtest.Times(20, runtest.Tally(46, 46)+"eeee"), runtest.Times(20, runtest.Tally(46, 50)), driftstat.Options{}, result.Regressed, "more_errors"},
+		{"the baseline's errors could fake a drop", runtest.Times(20, runtest.Tally(46, 46)+"eeee"), runtest.Times(20, runtest.Tally(46, 50)), driftstat.Options{}, result.Regressed, "the baseline had more errors"},
 		{"a case lost to errors", steady, append(runtest.Times(19, runtest.Tally(0, 50)), strings.Repeat("e", 50)), driftstat.Options{}, result.Error, ""},
 		{"one error among many single samples", runtest.Times(200, "."), append(runtest.Times(199, "."), "e"), driftstat.Options{}, result.NoWorse, "errors"},
 		{"many errors among them", runtest.Times(200, "."), slices.Concat(runtest.Times(150, "."), runtest.Times(50, "e")), driftstat.Options{}, result.Error, ""},
+		{"a dead case on too few samples", runtest.Times(100, "....."), append(runtest.Times(99, "....."), "xxxxx"), driftstat.Options{}, result.Inconclusive, "always passing to never: c99"},
+		{"which chance explains among shaky ones", append(runtest.Times(399, "..xx"), "...."), append(runtest.Times(399, "xx.."), "xxxx"), driftstat.Options{}, result.NoWorse, ""},
+		{"nothing passes", runtest.Times(20, runtest.Tally(0, 50)), runtest.Times(20, runtest.Tally(0, 50)), driftstat.Options{}, result.Error, "No sample passed"},
 		{"cases on one side only", steady, steady[:18], driftstat.Options{}, result.NoWorse, "unpaired"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := runtest.Must(driftstat.CompareFiles(t.Context(), c.options, nil, runtest.VerdictFile(t, c.a...), runtest.VerdictFile(t, c.b...)))(t)
-			if r.Verdict != c.want || c.warning != "" && runtest.Warned(r.Warnings, c.warning) == "" {
+			if r.Verdict != c.want || !strings.Contains(r.Reason, c.said) && runtest.Warned(r.Warnings, c.said) == "" {
 				t.Errorf("got %s (%s), %+v, %v", r.Verdict, r.Reason, r.Difference, r.Warnings)
 			}
-			if c.warning == "unpaired" && !slices.Equal(r.OnlyBaseline, []string{"c18", "c19"}) {
+			if c.said == "unpaired" && !slices.Equal(r.OnlyBaseline, []string{"c18", "c19"}) {
 				t.Errorf("only in the baseline: %v", r.OnlyBaseline)
 			}
 		})
@@ -94,7 +99,7 @@ func TestLiveComparisonInterleavesAFixedNumber(t *testing.T) {
 	var order []string
 	log := filepath.Join(t.TempDir(), "log.jsonl")
 	s := runtest.SuiteOf(t, twoTargets+`tests: [{name: a, golden: "1"}, {name: b, golden: "1"}]`)
-	o := runtest.With(driftstat.Options{Target: bySide(runtest.Ladder(), runtest.Constant("0.5"), &order), Concurrency: 1, Samples: 20, Log: log})
+	o := runtest.With(driftstat.Options{Target: bySide(runtest.Ladder(), runtest.Constant("0.5"), &order), Concurrency: 1, Samples: 20, Fixed: true, Log: log})
 	r := runtest.Must(driftstat.Compare(t.Context(), o, s))(t)
 	if got := strings.Join(order, ""); got != strings.Repeat("AB", 40) {
 		t.Errorf("drawn in the order %s", got)
@@ -119,15 +124,62 @@ func TestComparingLogsSaysWhenTheyAreUnlike(t *testing.T) {
 	dir := t.TempDir()
 	a, b := filepath.Join(dir, "a.jsonl"), filepath.Join(dir, "b.jsonl")
 	lenient := runtest.SuiteOf(t, runtest.TestsYAML(3, "assert: [{not_empty: true}]"))
-	runtest.Eval(t, driftstat.Options{Target: runtest.Constant("bad"), Log: a}, lenient)
+	runtest.Eval(t, driftstat.Options{Target: runtest.Constant("bad"), Log: a, Fixed: true}, lenient)
 	runtest.Eval(t, driftstat.Options{Target: runtest.Constant("bad"), Log: b, Fixed: true}, runtest.SuiteOf(t, runtest.TestsYAML(3, runtest.WantsGood)))
 	r := runtest.Must(driftstat.CompareFiles(t.Context(), runtest.With(driftstat.Options{}), nil, a, b))(t)
-	if r.Verdict != result.Regressed || runtest.Warned(r.Warnings, "different_checks") == "" || !strings.Contains(runtest.Warned(r.Warnings, "approximate"), "a.jsonl") {
+	if r.Verdict != result.Regressed || runtest.Warned(r.Warnings, "different_checks") == "" {
 		t.Errorf("got %s, %v", r.Verdict, r.Warnings)
+	}
+	r = runtest.Must(driftstat.CompareFiles(t.Context(), runtest.With(driftstat.Options{}), nil, b, a))(t)
+	if r.Verdict != result.Inconclusive || !strings.Contains(r.Reason, "--suite") {
+		t.Errorf("a candidate with easier checks: %s: %s", r.Verdict, r.Reason)
 	}
 	r = runtest.Must(driftstat.CompareFiles(t.Context(), runtest.With(driftstat.Options{}), lenient, a, b))(t)
 	if r.Verdict != result.NoWorse || r.Candidate.Passes != 150 {
 		t.Errorf("scored alike: %s, %+v", r.Verdict, r.Candidate)
+	}
+}
+
+func TestARunThatStoppedEarlyIsLabelled(t *testing.T) {
+	dir := t.TempDir()
+	a, b := filepath.Join(dir, "a.jsonl"), filepath.Join(dir, "b.jsonl")
+	s := runtest.SuiteOf(t, runtest.TestsYAML(3, runtest.WantsGood))
+	runtest.Eval(t, driftstat.Options{Target: runtest.Constant("good"), Log: a}, s)
+	runtest.Eval(t, driftstat.Options{Target: runtest.Constant("good"), Log: b, Fixed: true}, s)
+	r := runtest.Must(driftstat.CompareFiles(t.Context(), driftstat.Options{}, nil, a, b))(t)
+	if !strings.Contains(runtest.Warned(r.Warnings, "approximate"), "a.jsonl") {
+		t.Errorf("got %v", r.Warnings)
+	}
+}
+
+func TestADeadCaseAmongManyRegresses(t *testing.T) {
+	for _, size := range [][2]int{{100, 1}, {300, 6}} {
+		target := replying(func(r sampler.Request) sampler.Reply {
+			if number, _ := strconv.Atoi(r.Case[1:]); r.Prompt() == "1" && number < size[1] {
+				return sampler.Reply{Output: "bad"}
+			}
+			return sampler.Reply{Output: "good"}
+		})
+		o := runtest.With(driftstat.Options{Target: target, Concurrency: 1, Log: filepath.Join(t.TempDir(), "log.jsonl")})
+		r := runtest.Must(driftstat.Compare(t.Context(), o, contest(t, 2, size[0], runtest.WantsGood)))(t)
+		if r.Verdict != result.Regressed || r.Cases[0].Verdict != result.Regressed || r.Spend.Calls > 20*size[0] {
+			t.Errorf("%v: %s after %d calls: %s", size, r.Verdict, r.Spend.Calls, r.Reason)
+		}
+		runtest.SameResult(t, runtest.Must(driftstat.CompareFiles(t.Context(), driftstat.Options{}, nil, o.Log))(t), r)
+	}
+}
+
+func TestTwoSidesFarBelowTheirApprovalAreAnError(t *testing.T) {
+	s := contest(t, 2, 20, runtest.WantsGood)
+	o := runtest.With(driftstat.Options{Target: runtest.Constant("good"), Targets: []string{"m0"}})
+	runtest.Must(driftstat.Approve(t.Context(), o, s))(t)
+	for want, rates := range map[result.Verdict][]float64{
+		result.Error: {0.4, 0.5}, result.Improved: {0.4, 1}, result.NoWorse: {1, 1}, result.Regressed: {0.5, 0.1},
+	} {
+		r := runtest.Must(driftstat.Compare(t.Context(), runtest.With(driftstat.Options{Target: &contenders{rates: rates}}), s))(t)
+		if r.Verdict != want || want == result.Error && !strings.Contains(r.Reason, "below its own approval") {
+			t.Errorf("%v: got %s: %s", rates, r.Verdict, r.Reason)
+		}
 	}
 }
 
@@ -174,7 +226,7 @@ func TestBothSidesAreHeldToOneCalibration(t *testing.T) {
 		"each has its own":         {version("1", model), version("1", runtest.Constant("0.99"))},
 		"one golden differs":       {version("1", model), version("0.6", nil)},
 	} {
-		r := runtest.Must(driftstat.Compare(t.Context(), runtest.With(driftstat.Options{Target: model}), sides...))(t)
+		r := runtest.Must(driftstat.Compare(t.Context(), runtest.With(driftstat.Options{Target: model, Fixed: true}), sides...))(t)
 		if r.Baseline.Passes != 100 || r.Candidate.Passes != 100 {
 			t.Errorf("%s: %s", name, r.Reason)
 		}
@@ -203,12 +255,12 @@ func TestAComparisonSaysWhereTheRetrievedDocumentsChanged(t *testing.T) {
 		return sampler.Reply{Output: "good", Context: documents}
 	})
 	s := runtest.SuiteOf(t, twoTargets+"tests: [{name: refund, "+runtest.WantsGood+"}, {name: other, "+runtest.WantsGood+"}]")
-	r := runtest.Must(driftstat.Compare(t.Context(), runtest.With(driftstat.Options{Target: target}), s))(t)
+	r := runtest.Must(driftstat.Compare(t.Context(), runtest.With(driftstat.Options{Target: target, Fixed: true}), s))(t)
 	runtest.SameResult(t, r.Cases[0].Context, result.ContextChange{
 		Appeared: []result.DocumentChange{{Text: "shipping rates", Candidate: 50}},
 		Vanished: []result.DocumentChange{{Text: "30 days", Baseline: 50}},
 	})
-	if r.Cases[1].Context != nil || r.Verdict != result.NoWorse || !strings.Contains(runtest.Warned(r.Warnings, "context_changed"), "(refund)") {
+	if r.Cases[1].Context != nil || r.Verdict != result.NoWorse {
 		t.Errorf("got %s, %+v, %v", r.Verdict, r.Cases[1].Context, r.Warnings)
 	}
 }
@@ -221,7 +273,7 @@ func TestAComparisonOfLogsNamesEveryServedModel(t *testing.T) {
 		logs = append(logs, runtest.Eval(t, driftstat.Options{Target: target, Log: filepath.Join(t.TempDir(), model+".jsonl")}, s).Log)
 	}
 	two := runtest.Must(driftstat.CompareFiles(t.Context(), driftstat.Options{NoShift: true}, nil, logs[:2]...))(t)
-	three := runtest.Must(driftstat.RankFiles(t.Context(), driftstat.Options{NoShift: true}, nil, logs...))(t)
+	three := runtest.Must(driftstat.CompareFiles(t.Context(), driftstat.Options{NoShift: true}, nil, logs...))(t)
 	if got := fmt.Sprint(two.Run.ServedModels, three.Run.ServedModels); got != "[bot-01 bot-02] [bot-01 bot-02 bot-03]" {
 		t.Error(got)
 	}

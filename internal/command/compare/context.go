@@ -11,11 +11,8 @@ import (
 )
 
 // contextChange returns nil unless the documents retrieved for a measured case changed.
-func contextChange(p pair) *result.ContextChange {
-	if p.baseline.DocumentsUnknown || p.baseline.Documents == nil && p.candidate.Documents == nil {
-		return nil
-	}
-	before, after := p.baseline.documents(), p.candidate.documents()
+func contextChange(m match) *result.ContextChange {
+	before, after := m.baseline().documents(), m.candidate().documents()
 	all := slices.Concat(before.Seen, after.Seen)
 	slices.SortFunc(all, func(a, b digest.Document) int { return cmp.Compare(a.ID, b.ID) })
 	all = slices.CompactFunc(all, func(a, b digest.Document) bool { return a.ID == b.ID })
@@ -43,7 +40,10 @@ func contextChange(p pair) *result.ContextChange {
 }
 
 func (c *sideCase) documents() *digest.Documents {
-	return cmp.Or(c.Documents, &digest.Documents{Replies: c.Samples})
+	if len(c.Digest.Documents.Seen) == 0 {
+		return &digest.Documents{Replies: c.Tally.N}
+	}
+	return &c.Digest.Documents
 }
 
 // retrievalDiffers compares how often two sides retrieved one of so many
@@ -57,13 +57,4 @@ func retrievalDiffers(a, b stats.Count, documents int) bool {
 	}
 	test := stats.CompareCase(a, b, plan.Confidence)
 	return significant(2 * float64(documents) * min(test.PDrop, test.PRise))
-}
-
-func (c *sideCase) documentsValid() bool {
-	d := c.Documents
-	if d == nil {
-		return true
-	}
-	impossible := func(document digest.Document) bool { return document.Samples < 1 || document.Samples > d.Replies }
-	return d.Replies >= 1 && d.Replies <= c.Samples && !slices.ContainsFunc(d.Seen, impossible)
 }

@@ -30,7 +30,7 @@ func addCostAndLatency(model *result.Model, s *side, cases []*sideCase) {
 	for _, c := range cases {
 		cost := measuredCost(c)
 		if reported != nil {
-			cost = reportedCost(reported[c.run.Case.Name])
+			cost = reportedCost(reported[c.Case.Name])
 		}
 		latencies.Join(cost.latencies)
 		priced = priced && cost.samples > 0
@@ -56,11 +56,11 @@ func addCostAndLatency(model *result.Model, s *side, cases []*sideCase) {
 func wholeNanos(usd float64) float64 { return math.Round(1e9*usd) / 1e9 }
 
 func measuredCost(c *sideCase) caseCost {
-	d := c.run.Digest.Detail()
+	d := c.Digest.Detail()
 	if d.CostUSD == nil {
 		return caseCost{latencies: d.Measures.Of(measure.Latency)}
 	}
-	return caseCost{usd: *d.CostUSD, samples: c.Samples, latencies: d.Measures.Of(measure.Latency)}
+	return caseCost{usd: *d.CostUSD, samples: c.Tally.N, latencies: d.Measures.Of(measure.Latency)}
 }
 
 // reportedCost passes over samples without a figure, such as those that came from the other tool's cache.

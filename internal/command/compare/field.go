@@ -4,24 +4,24 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/driftstat/driftstat/internal/run/engine"
-	"github.com/driftstat/driftstat/internal/run/plan"
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/summary"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
 )
 
-// A field is the sides of a comparison or a ranking, as models to choose among.
-// Its lists are in the sides' order.
+// A field is the sides of a comparison, as models to choose among. Its lists are in the sides' order.
 type field struct {
 	models []result.Model
 	// leads[a][b] is what is shown of a beside b. The caller sets them, and then calls decide.
 	leads [][]lead
 	// best and chosen are places in models, or -1.
 	best, chosen int
+	// quality is what they are ranked on. Higher is better.
+	quality func(result.Model) float64
 }
 
-// A lead is one model's pass rate less another's.
+// A lead is one model's quality less another's.
 type lead struct {
 	stats.Estimate
 	// ahead says that it is shown to be above 0, and within above minus the margin.
@@ -33,49 +33,51 @@ func reversed(e stats.Estimate) stats.Estimate {
 	return stats.Estimate{Value: 0 - e.Value, Low: 0 - e.High, High: 0 - e.Low, Confidence: e.Confidence}
 }
 
-func newField(sides []*side, names []string, shared []match) *field {
-	f := &field{best: -1, chosen: -1}
-	measured := measuredIn(shared)
+// newField takes the measure that the sides are ranked on, or "".
+func newField(sides []*side, shared []match, by string) *field {
+	f := &field{best: -1, chosen: -1, quality: func(m result.Model) float64 { return m.PassRate.Value }}
+	names := sideNames(sides)
 	for i, s := range sides {
 		model := result.Model{Name: names[i], Standing: result.Undecided, Summary: summarizeSide(shared, i)}
 		cases := column(shared, i)
-		if s.CutShort || unfinished(cases) || tooManyErrors(cases) {
+		if s.run.CutShort || unfinished(cases) || tooManyErrors(cases) {
 			model.Standing = result.Unmeasured
 		}
 		for _, c := range cases {
-			model.Violations += c.run.Tally.Violations
+			model.Violations += c.Tally.Violations
 		}
-		model.Similarity = meanSimilarity(column(measured, i))
-		addCostAndLatency(&model, s, column(measured, i))
+		addMeans(&model, s, column(matchesWhere(shared, match.measured), i), by)
 		f.models = append(f.models, model)
 		f.leads = append(f.leads, make([]lead, len(sides)))
 	}
 	return f
 }
 
-func measuredIn(shared []match) []match {
-	return slices.DeleteFunc(slices.Clone(shared), func(m match) bool { return !m.measured() })
+// addMeans gives a model its similarity, scores, cost and speed, from cases that have a sample.
+func addMeans(model *result.Model, s *side, cases []*sideCase, by string) {
+	model.Similarity = meanOver(cases, measure.Similarity)
+	model.Scores = map[string]float64{}
+	for _, c := range cases {
+		for _, name := range c.Digest.Measures.Names() {
+			if _, known := model.Scores[name]; !known && !measure.BuiltIn(name) {
+				model.Scores[name] = measure.Round(*meanOver(cases, name))
+			}
+		}
+	}
+	if mean := meanOver(cases, by); mean != nil {
+		model.Scores[by] = measure.Round(*mean)
+	}
+	addCostAndLatency(model, s, cases)
 }
 
 // summarizeSide totals one side's measured cases, and the errors of the others too.
 func summarizeSide(shared []match, side int) result.Summary {
-	summary := summary.Totals(runsOf(column(measuredIn(shared), side)))
+	summary := summary.Totals(runsOf(column(matchesWhere(shared, match.measured), side)))
 	summary.Errors = 0
 	for _, c := range column(shared, side) {
-		summary.Errors += c.run.Tally.Errors
+		summary.Errors += c.Tally.Errors
 	}
 	return summary
-}
-
-func meanSimilarity(cases []*sideCase) *float64 {
-	var sum, n float64
-	for _, c := range cases {
-		if c.Similarity.N > 0 {
-			sum += c.Similarity.Mean
-			n++
-		}
-	}
-	return summary.Known(sum / n)
 }
 
 // beaten reports whether any model is shown to be better than that one.
@@ -94,7 +96,7 @@ func (f *field) nearBest(model int) bool {
 	return true
 }
 
-// order returns the models' places by falling pass rate, with the beaten ones last.
+// order returns the models' places by falling quality, with the beaten ones last.
 func (f *field) order() []int {
 	var unbeaten, beaten []int
 	for i := range f.models {
@@ -104,9 +106,9 @@ func (f *field) order() []int {
 			unbeaten = append(unbeaten, i)
 		}
 	}
-	byRate := func(a, b int) int { return cmp.Compare(f.models[b].PassRate.Value, f.models[a].PassRate.Value) }
-	slices.SortStableFunc(unbeaten, byRate)
-	slices.SortStableFunc(beaten, byRate)
+	byQuality := func(a, b int) int { return cmp.Compare(f.quality(f.models[b]), f.quality(f.models[a])) }
+	slices.SortStableFunc(unbeaten, byQuality)
+	slices.SortStableFunc(beaten, byQuality)
 	return append(unbeaten, beaten...)
 }
 
@@ -143,43 +145,4 @@ func (f *field) name(model int) *string {
 		return nil
 	}
 	return new(f.models[model].Name)
-}
-
-// raceOf returns the rounds that the sides were drawn in together, or nil.
-func raceOf(sides []*side) *plan.Race {
-	if logOf(sides) == nil {
-		return nil
-	}
-	return sides[0].run.Race()
-}
-
-// logOf returns the log that holds all the sides, or nil.
-func logOf(sides []*side) *string {
-	if sides[0].run != sides[1].run {
-		return nil
-	}
-	return &sides[0].run.Path
-}
-
-// servedModelsOf returns the versions that answered on any side.
-func servedModelsOf(sides []*side) (models []string) {
-	for _, s := range sides {
-		models = summary.Union(models, summary.RunOf(s.run).ServedModels)
-	}
-	return models
-}
-
-func spendOfSides(sides []*side) result.Spend {
-	var runs []*engine.Run
-	for _, s := range sides {
-		runs = append(runs, s.run)
-	}
-	return summary.SpendOf(slices.Compact(runs)...)
-}
-
-func sequentialOf(race *plan.Race) *result.Sequential {
-	if race == nil {
-		return nil
-	}
-	return &result.Sequential{Rounds: race.Rounds, MaxRounds: race.MaxRounds, Decided: race.Decided}
 }

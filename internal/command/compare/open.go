@@ -1,10 +1,10 @@
 package compare
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/runlog"
@@ -14,83 +14,31 @@ import (
 	"github.com/driftstat/driftstat/result"
 )
 
-// ErrManySides says that a comparison was given what only a ranking takes. No sample has been drawn.
-var ErrManySides = errors.New("a comparison has two sides; use Rank or RankFiles for more")
-
-var errFewSides = errors.New("a ranking needs three sides or more; use Compare or CompareFiles for two")
-
-// Compare samples two sides, and compares them.
+// Compare samples the sides, and compares them. It returns what was measured, along with what stopped it early.
 func Compare(ctx context.Context, options settings.Options, suites []*suite.Suite) (*result.Comparison, error) {
-	if countSides(options, suites) > 2 {
-		return nil, ErrManySides
-	}
 	session, err := engine.Start(ctx, newCommand(), options, suites)
 	if err != nil {
 		return nil, err
 	}
 	stopped := session.Execute(ctx)
-	options.NoShift = options.NoShift || stopped != nil
-	c, err := compare(ctx, options, sidesOf(session.Run), session.Header.Options)
+	c := compare(sidesOf(session.Run), session.Header.Options)
 	c.Reason = summary.Blame(stopped, c.Verdict, c.Reason)
-	return c, cmp.Or(stopped, err)
+	return c, stopped
 }
 
-// Rank samples three sides or more, and ranks them.
-func Rank(ctx context.Context, options settings.Options, suites []*suite.Suite) (*result.Ranking, error) {
-	if countSides(options, suites) == 2 {
-		return nil, errFewSides
-	}
-	session, err := engine.Start(ctx, newCommand(), options, suites)
-	if err != nil {
-		return nil, err
-	}
-	stopped := session.Execute(ctx)
-	r := rank(sidesOf(session.Run), session.Header.Options)
-	r.Reason = summary.Blame(stopped, r.Verdict, r.Reason)
-	return r, stopped
-}
-
-// CompareFiles compares two sides' stored samples. rescore may be nil.
-func CompareFiles(
+// Files compares the sides' stored samples. rescore may be nil.
+func Files(
 	ctx context.Context, options settings.Options, rescore *suite.Suite, paths []string,
 ) (*result.Comparison, error) {
-	if len(paths) > 2 {
-		return nil, ErrManySides
-	}
 	sources, err := openSides(paths)
 	if err != nil {
 		return nil, err
-	}
-	if sidesIn(sources) > 2 {
-		return nil, ErrManySides
 	}
 	sides, given, err := loadSides(ctx, options, sources, rescore)
 	if err != nil {
 		return nil, err
 	}
-	c, err := compare(ctx, options, sides, given)
-	if err != nil {
-		return nil, err
-	}
-	return c, nil
-}
-
-// RankFiles ranks the stored samples of three sides or more. rescore may be nil.
-func RankFiles(
-	ctx context.Context, options settings.Options, rescore *suite.Suite, paths []string,
-) (*result.Ranking, error) {
-	sources, err := openSides(paths)
-	if err != nil {
-		return nil, err
-	}
-	if sidesIn(sources) < 3 {
-		return nil, errFewSides
-	}
-	sides, given, err := loadSides(ctx, options, sources, rescore)
-	if err != nil {
-		return nil, err
-	}
-	return rank(sides, given), nil
+	return compare(sides, given), nil
 }
 
 // openSides returns a source for each side, or the one log of a comparison.
@@ -118,20 +66,17 @@ func openSides(paths []string) (sources []*runlog.Source, err error) {
 	return nil, fmt.Errorf("%s holds only one side; give the baseline's file, then the candidate's", paths[0])
 }
 
-func sidesIn(sources []*runlog.Source) int {
-	if len(sources) == 1 {
-		return len(sources[0].Header.Suites)
-	}
-	return len(sources)
-}
-
 func holdsComparison(source *runlog.Source) bool {
 	return source.Header != nil && source.Header.HasSides()
 }
 
+func hasVerdicts(source *runlog.Source) bool {
+	return source.Header != nil || slices.ContainsFunc(source.Cases, func(c *runlog.Case) bool { return c.Unjudged == 0 })
+}
+
 func refuseSeveralSides(source *runlog.Source) error {
 	if holdsComparison(source) {
-		return fmt.Errorf("%s holds both sides of a comparison; give it alone to driftstat compare", source.Path)
+		return fmt.Errorf("%s holds the sides of a comparison; give it alone to driftstat compare", source.Path)
 	}
 	return source.RefuseSeveralProviders()
 }
@@ -140,6 +85,10 @@ func refuseSeveralSides(source *runlog.Source) error {
 func loadSides(
 	ctx context.Context, options settings.Options, sources []*runlog.Source, rescore *suite.Suite,
 ) (sides []*side, given settings.Settings, err error) {
+	if rescore == nil && !slices.ContainsFunc(sources, hasVerdicts) {
+		// Bare outputs are compared as those of a suite with no check.
+		rescore = sources[0].Described().Suites[0]
+	}
 	for _, source := range sources {
 		run, err := engine.Load(ctx, newCommand(), options, source, rescore)
 		if err != nil {

@@ -3,153 +3,165 @@ package compare
 import (
 	"slices"
 
-	"github.com/driftstat/driftstat/internal/run/digest"
 	"github.com/driftstat/driftstat/internal/run/plan"
+	"github.com/driftstat/driftstat/internal/summary"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
 )
 
-// A match is one case on each side, or nil for a side that lacks it.
-type match struct {
-	name  string
-	sides []*sideCase
+// A pair judges a candidate against a baseline.
+type pair struct {
+	*comparer
+	// tests are those of the measured cases.
+	tests stats.Comparison
 }
 
-// matchCases matches cases by name, in the order in which the sides first have
-// them. A name that several of a side's suites use is told apart by its suite's.
-func matchCases(sides []*side) []match {
-	ambiguous := map[string]bool{}
-	for _, s := range sides {
-		seen := map[string]bool{}
-		for _, c := range s.Cases {
-			ambiguous[c.Name] = ambiguous[c.Name] || seen[c.Name]
-			seen[c.Name] = true
-		}
+func judgePair(c *comparer) {
+	p := &pair{comparer: c}
+	only := func(side int) []string {
+		return append([]string{}, namesWhere(c.all, func(m match) bool { return m.sides[1-side] == nil })...)
 	}
-	var matches []match
-	// places lists the matches of each name: suites can share a name too.
-	places := map[string][]int{}
-	for i, s := range sides {
-		uses := map[string]int{}
-		for _, c := range s.Cases {
-			name := c.Name
-			if ambiguous[name] {
-				name = c.Suite + "/" + name
-			}
-			if uses[name] == len(places[name]) {
-				places[name] = append(places[name], len(matches))
-				matches = append(matches, match{name: name, sides: make([]*sideCase, len(sides))})
-			}
-			matches[places[name][uses[name]]].sides[i] = c
-			uses[name]++
-		}
+	c.Pair = &result.Pair{
+		Baseline:  result.Side{Name: c.models[0].Name, Summary: c.models[0].Summary},
+		Candidate: result.Side{Name: c.models[1].Name, Summary: c.models[1].Summary},
+		MeanLevel: plan.Alpha, OnlyBaseline: only(0), OnlyCandidate: only(1),
 	}
-	return matches
-}
-
-// shared reports whether every side has the case.
-func (m match) shared() bool { return !slices.Contains(m.sides, nil) }
-
-// measured reports whether every side has a sample of a shared case.
-func (m match) measured() bool {
-	return !slices.ContainsFunc(m.sides, func(c *sideCase) bool { return c.Samples == 0 })
-}
-
-// judgedAlike reports whether all sides were held to the same checks, as far as is known.
-func (m match) judgedAlike() bool {
-	checks := ""
-	for _, c := range m.sides {
-		if c.Checks == "" {
-			continue
-		}
-		if checks != "" && c.Checks != checks {
-			return false
-		}
-		checks = c.Checks
+	p.compareMeans()
+	cases := p.compareCases()
+	p.compareMeasures(cases)
+	p.compareWording()
+	c.Verdict, c.Reason = p.conclude(cases)
+	p.choose()
+	c.list(c.shared, []int{0, 1})
+	for i := range c.Cases {
+		cases[i].Failures = c.Cases[i].SideFailures[1]
+		c.Cases[i].CasePair = cases[i]
 	}
-	return true
 }
 
-// column returns one side's cases.
-func column(matches []match, side int) []*sideCase {
-	cases := make([]*sideCase, len(matches))
-	for i, m := range matches {
-		cases[i] = m.sides[side]
+func (p *pair) compareMeans() {
+	if len(p.measured) == 0 {
+		p.Difference = p.Baseline.PassRate // unknown
+		return
+	}
+	if p.race != nil && p.race.Finished() && !p.Population {
+		p.tests = p.race.Duel.Comparison()
+	} else {
+		p.tests = p.test(p.rates(0), p.rates(1))
+	}
+	mean := p.tests.Mean
+	p.Difference = mean.Estimate
+	p.PValue = directed(mean, mean.PDrop, mean.PRise)
+	p.MeanLevel = p.tests.MeanLevel
+	p.DetectableDrop = summary.Known(mean.Detectable)
+	p.Similarity = meanChange(p.measured, p.Population, plan.Confidence, similaritiesOf)
+	p.Steps = meanChange(p.measured, p.Population, plan.Confidence, stepsOf)
+}
+
+// test compares samples whose number was not decided by this comparison.
+func (p *pair) test(baseline, candidate []stats.CaseRate) stats.Comparison {
+	tests := stats.CompareRates(baseline, candidate, plan.Confidence)
+	if p.Population {
+		// Single cases then decide nothing, so they take none of the mean's false alarms.
+		tests.Mean = comparePopulation(baseline, candidate, plan.Confidence)
+		tests.MeanLevel = plan.Alpha
+		tests.CaseLevel = plan.Alpha
+	}
+	return tests
+}
+
+// directed returns the p-value for the direction in which the change went.
+func directed(change stats.Change, drop, rise float64) *float64 {
+	if change.Estimate.Value > 0 {
+		return &rise
+	}
+	return &drop
+}
+
+// compareCases returns an entry for each shared case.
+func (p *pair) compareCases() (cases []*result.CasePair) {
+	tested := 0
+	for _, m := range p.shared {
+		out := &result.CasePair{
+			Verdict:  result.Error,
+			Baseline: summary.CountsIn(m.baseline().CaseRun), Candidate: summary.CountsIn(m.candidate().CaseRun),
+			Difference: stats.ClopperPearson(stats.Count{}, plan.Confidence), // unknown
+		}
+		if m.measured() {
+			change := p.tests.Cases[tested]
+			out.Verdict = p.caseVerdict(m, tested)
+			out.Difference = change.Estimate
+			out.PValue = directed(change, change.PDrop, change.PRise)
+			out.AdjustedPValue = directed(change, p.tests.Drops[tested], p.tests.Rises[tested])
+			out.Similarity = meanChange([]match{m}, false, plan.Confidence, similaritiesOf)
+			out.Trajectory = trajectoryChange(m)
+			out.Context = contextChange(m)
+			tested++
+		}
+		cases = append(cases, out)
 	}
 	return cases
 }
 
-// A pair is a shared case of two sides.
-type pair struct {
-	match
-	baseline, candidate *sideCase
-}
-
-// newlyViolated reports whether the candidate broke an invariant that the baseline kept.
-func (p pair) newlyViolated() bool {
-	return slices.ContainsFunc(p.candidate.run.Digest.Failures, func(group *digest.FailureGroup) bool {
-		return group.Require && !slices.Contains(p.baseline.Missed, group.Check)
-	})
-}
-
-func unfinished(cases []*sideCase) bool {
-	return slices.ContainsFunc(cases, func(c *sideCase) bool { return c.run.Unfinished() })
-}
-
-// tooManyErrors reports whether the cases bear more errors than they may, singly or together.
-func tooManyErrors(cases []*sideCase) bool {
-	whole := plan.Rule{Drawing: plan.Stored}
-	var total plan.Tally
-	for _, c := range runsOf(cases) {
-		if c.TooManyErrors() {
-			return true
-		}
-		// A case that stopped early was allowed the errors of its whole cap.
-		total.N += max(c.Tally.N, c.Rule.Cap(c.Tally)-c.Tally.Errors)
-		total.Errors += c.Tally.Errors
-		whole.MaxErrorRate = max(whole.MaxErrorRate, c.Rule.MaxErrorRate)
+// caseVerdict judges the measured case at that place in the tests.
+func (p *pair) caseVerdict(m match, place int) result.Verdict {
+	baseline, candidate := m.baseline(), m.candidate()
+	switch {
+	case baseline.TooManyErrors() || candidate.TooManyErrors():
+		return result.Error
+	case atMost(p.tests.Drops[place], p.tests.CaseLevel) || m.newlyViolated():
+		return result.Regressed
+	case errsMore(m.sides[1:], m.sides[:1]):
+		return result.Inconclusive
+	case significant(p.tests.Rises[place]):
+		return result.Improved
+	case p.tests.Cases[place].Estimate.Low > -p.Margin && min(baseline.Tally.N, candidate.Tally.N) >= fewSamples:
+		return result.NoWorse
 	}
-	return total.Errors > whole.MaxErrors(total)
+	return result.Inconclusive
 }
 
-// errsMore reports whether own's calls end in errors significantly more often
-// than other's. Bad answers that arrive as errors would then flatter its rate.
-func errsMore(own, other []*sideCase) bool {
-	if hiddenErrors(own) == 0 {
-		return false
-	}
-	answered := func(cases []*sideCase) (counts []stats.Count) {
-		for _, c := range cases {
-			counts = append(counts, stats.Count{Passes: c.Samples, N: c.Samples + c.HiddenErrors})
-		}
-		return counts
-	}
-	return significant(stats.MoreErrors(answered(other), answered(own)))
+// dropped reports whether the mean fell by more than noise, however little.
+func dropped(tests stats.Comparison) bool {
+	return tests.Mean.Estimate.Value < 0 && atMost(tests.Mean.PDrop, tests.MeanLevel)
 }
 
-func hiddenErrors(cases []*sideCase) (errors int) {
-	for _, c := range cases {
-		errors += c.HiddenErrors
+// meanVerdict is what the mean pass rate alone shows.
+func (p *pair) meanVerdict(tests stats.Comparison) result.Verdict {
+	difference := tests.Mean.Estimate
+	riseLevel := plan.Alpha
+	if p.Sequential != nil {
+		riseLevel = tests.MeanLevel
 	}
-	return errors
+	switch {
+	case dropped(tests) && difference.Low <= -p.Margin:
+		return result.Regressed
+	case difference.Value > 0 && atMost(tests.Mean.PRise, riseLevel):
+		return result.Improved
+	case difference.Low > -p.Margin:
+		return result.NoWorse
+	}
+	return result.Inconclusive
 }
 
-// ratesCountingErrors returns the cases' rates if their hidden errors were
-// failures. Each case must have a sample or such an error.
-func ratesCountingErrors(cases []*sideCase) []stats.CaseRate {
-	rates := make([]stats.CaseRate, len(cases))
-	for i, c := range cases {
-		if c.Samples == 0 {
-			rates[i] = stats.NewCaseRate(stats.Count{N: c.HiddenErrors}, nil, false)
-		} else {
-			rates[i] = c.run.Rate().CountingErrors(c.HiddenErrors)
-		}
+// verdictCountingErrors is what the pass rates show if both sides' hidden errors were failures.
+func (p *pair) verdictCountingErrors() result.Verdict {
+	cases := countable(p.shared)
+	tests := p.test(ratesCountingErrors(column(cases, 0)), ratesCountingErrors(column(cases, 1)))
+	if !p.Population && atMost(slices.Min(tests.Drops), tests.CaseLevel) {
+		return result.Regressed
 	}
-	return rates
+	return p.meanVerdict(tests)
 }
 
-// countable returns the shared cases that have a rate on every side once errors count as failures.
-func countable(shared []match) []match {
-	return slices.DeleteFunc(slices.Clone(shared), func(m match) bool {
-		return slices.ContainsFunc(m.sides, func(c *sideCase) bool { return c.Samples+c.HiddenErrors == 0 })
-	})
+// choose picks between the two as a ranking would. What is shown of the candidate is the verdict's to say.
+func (p *pair) choose() {
+	if p.Verdict == result.Error {
+		return
+	}
+	p.leads[1][0] = lead{Estimate: p.Difference, ahead: p.Verdict == result.Improved, within: passes(p.Verdict)}
+	p.leads[0][1] = lead{Estimate: reversed(p.Difference), ahead: dropped(p.tests), within: p.Difference.High < p.Margin}
+	p.decide()
 }
+
+func passes(v result.Verdict) bool { return v == result.Improved || v == result.NoWorse }

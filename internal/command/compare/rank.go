@@ -6,85 +6,61 @@ import (
 	"math"
 	"slices"
 
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/run/plan"
-	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/summary"
-	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
 )
 
-// A ranker holds what a Ranking is worked out from.
+// A ranker chooses among the sides.
 type ranker struct {
-	*field
-	sides      []*side
-	margin     float64
-	population bool
-	// race is nil unless the samples were drawn in rounds.
-	race *plan.Race
-	// shared are the cases on every side; measured are those with samples on each.
-	shared, measured []match
+	*comparer
+	// by is the measure that they are ranked on, if any, and margin is in its unit or else a share of the samples.
+	by     measure.Measure
+	margin float64
 	// doubted marks the models whose errors took away something that was shown in their favour.
 	doubted []bool
 }
 
-func rank(sides []*side, given settings.Settings) *result.Ranking {
-	matches := matchCases(sides)
-	names := sideNames(sides)
-	r := &ranker{
-		sides: sides, margin: marginOf(given), population: given.Population, race: raceOf(sides),
-		shared:  slices.DeleteFunc(slices.Clone(matches), func(m match) bool { return !m.shared() }),
-		doubted: make([]bool, len(sides)),
+func rank(c *comparer) {
+	r := &ranker{comparer: c, margin: c.Margin, doubted: make([]bool, len(c.sides))}
+	c.Verdict, c.Reason = result.Error, c.whyUnmeasured()
+	if c.Reason == "" && c.By != "" {
+		c.Reason = r.rankOnMeasure()
 	}
-	r.measured = measuredIn(r.shared)
-	r.field = newField(sides, names, r.shared)
-	ranking := &result.Ranking{
-		Format: result.Format, Log: logOf(sides), Strict: given.Strict, Margin: r.margin,
-		Sequential: sequentialOf(r.race), Spend: spendOfSides(sides),
-		Verdict: result.Error, Reason: r.whyUnmeasured(),
-	}
-	if ranking.Log != nil {
-		ranking.Run = summary.RunOf(sides[0].run)
-	}
-	ranking.Run.ServedModels = servedModelsOf(sides)
-	if ranking.Reason == "" {
+	unsound := c.whyUnsound(namesWhere(c.shared, func(m match) bool { return !m.judgedAlike() }))
+	switch {
+	case c.Reason != "":
+		r.summarizeApart()
+	case unsound != "":
+		c.Verdict, c.Reason = result.Inconclusive, unsound
+	default:
 		r.measureLeads()
 		r.decide()
-		ranking.Verdict, ranking.Reason = r.conclude()
-	} else {
-		r.summarizeApart()
+		c.Verdict, c.Reason = r.conclude()
 	}
-	ranking.Best = r.name(r.best)
-	ranking.Chosen = r.name(r.chosen)
-	order := r.order()
-	for _, i := range order {
-		r.models[i].Dropped = r.race != nil && r.race.Dropped(i)
-		ranking.Models = append(ranking.Models, r.models[i])
+	byDisagreement := func(a, b match) int { return cmp.Compare(disagreement(b), disagreement(a)) }
+	c.list(slices.SortedStableFunc(slices.Values(c.shared), byDisagreement), c.order())
+	for _, model := range c.Models {
+		if model.Difference != nil && r.by.Better == measure.Lower {
+			*model.Difference = reversed(*model.Difference)
+		}
 	}
-	ranking.Cases = rankCases(r.shared, order)
-	ranking.Warnings = append(sideWarnings(sides, names, len(r.shared)), r.warnings(matches)...)
-	return ranking
 }
 
-// whyUnmeasured returns "" if the models can be ranked.
-func (r *ranker) whyUnmeasured() string {
-	if len(r.shared) == 0 {
-		return "The models share no case."
-	}
-	var erring []string
-	for i, s := range r.sides {
-		if s.CutShort || unfinished(column(r.shared, i)) {
-			return "A run is unfinished."
-		}
-		if r.models[i].Standing == result.Unmeasured || len(r.measured) == 0 && r.models[i].Errors > 0 {
-			erring = append(erring, r.models[i].Name)
+// rankOnMeasure puts a measure in the place of the pass rate, or says why it cannot.
+func (r *ranker) rankOnMeasure() (whyNot string) {
+	for _, model := range r.models {
+		if _, has := model.Scores[r.By]; !has {
+			return fmt.Sprintf("The samples of %s have no %s to rank on. Give --by a score that every side has.",
+				model.Name, r.By)
 		}
 	}
-	if len(erring) == 0 && len(r.measured) > 0 {
-		return ""
-	}
-	return fmt.Sprintf("Too many samples of %s ended in errors to judge, past max_error_rate. "+
-		"Mend the cause, or leave out those models or cases.", text.Some(erring, 3))
+	r.by = r.sides[0].suites[0].Suite.Measures.Named(r.By)
+	r.quality = func(m result.Model) float64 { return -r.by.Worsening(0, m.Scores[r.By]) }
+	r.margin = r.Margin * math.Abs(r.models[r.order()[0]].Scores[r.By])
+	return ""
 }
 
 // summarizeApart gives each model the figures of its own samples, so that one
@@ -93,9 +69,8 @@ func (r *ranker) summarizeApart() {
 	for i := range r.models {
 		cases := column(r.shared, i)
 		r.models[i].Summary = summary.Totals(runsOf(cases))
-		cases = slices.DeleteFunc(cases, func(c *sideCase) bool { return c.Samples == 0 })
-		r.models[i].Similarity = meanSimilarity(cases)
-		addCostAndLatency(&r.models[i], r.sides[i], cases)
+		cases = slices.DeleteFunc(cases, func(c *sideCase) bool { return c.Tally.N == 0 })
+		addMeans(&r.models[i], r.sides[i], cases, r.By)
 	}
 }
 
@@ -103,15 +78,17 @@ func (r *ranker) summarizeApart() {
 func (r *ranker) measureLeads() {
 	rates := make([][]stats.CaseRate, len(r.sides))
 	for i := range r.sides {
-		rates[i] = summary.RatesOf(runsOf(column(r.measured, i)))
+		rates[i] = r.rates(i)
 	}
-	raced := r.race != nil && !r.population
 	for a := range r.sides {
 		for b := range a {
 			var difference stats.Estimate
-			if raced {
+			switch {
+			case r.By != "":
+				difference = r.measureDifference(a, b)
+			case r.raced():
 				difference = r.race.Ranks.Difference(a, b)
-			} else {
+			default:
 				difference = r.difference(rates[a], rates[b])
 			}
 			r.setLead(a, b, difference)
@@ -120,16 +97,42 @@ func (r *ranker) measureLeads() {
 	}
 }
 
-// difference estimates own's mean rate less other's. The ends of all the pairs'
-// intervals share Alpha, so that they hold together.
-func (r *ranker) difference(own, other []stats.CaseRate) stats.Estimate {
+// raced reports whether the rounds are the evidence. They are of the pass rates on these very cases.
+func (r *ranker) raced() bool { return r.race != nil && !r.Population && r.By == "" }
+
+// confidence shares Alpha among the ends of all the pairs' intervals, so that they hold together.
+func (r *ranker) confidence() float64 {
 	models := float64(len(r.sides))
-	confidence := 1 - 2*plan.Alpha/(models*(models-1))
+	return 1 - 2*plan.Alpha/(models*(models-1))
+}
+
+// measureDifference estimates how much better a's mean is than b's.
+func (r *ranker) measureDifference(a, b int) stats.Estimate {
+	change := meanChange(r.measured, r.Population, r.confidence(), func(m match) (_, _ measure.Summary) {
+		return m.sides[b].Digest.Measures.Of(r.By), m.sides[a].Digest.Measures.Of(r.By)
+	})
+	if change == nil {
+		return stats.ClopperPearson(stats.Count{}, 1-plan.Alpha) // unknown
+	}
+	estimate := change.Difference
+	estimate.Confidence = 1 - plan.Alpha
+	// A number that never varied in so many samples is taken to be exact.
+	if math.IsNaN(estimate.Low) && min(r.models[a].Samples, r.models[b].Samples) >= fewCases {
+		estimate.Low, estimate.High = estimate.Value, estimate.Value
+	}
+	if r.by.Better == measure.Lower {
+		return reversed(estimate)
+	}
+	return estimate
+}
+
+// difference estimates own's mean rate less other's.
+func (r *ranker) difference(own, other []stats.CaseRate) stats.Estimate {
 	var estimate stats.Estimate
-	if r.population {
-		estimate = comparePopulation(other, own, confidence).Estimate
+	if r.Population {
+		estimate = comparePopulation(other, own, r.confidence()).Estimate
 	} else {
-		estimate = stats.CompareRates(other, own, confidence).Mean.Estimate
+		estimate = stats.CompareRates(other, own, r.confidence()).Mean.Estimate
 	}
 	estimate.Confidence = 1 - plan.Alpha
 	return estimate
@@ -139,11 +142,17 @@ func (r *ranker) difference(own, other []stats.CaseRate) stats.Estimate {
 // must hold with errors counted as failures too.
 func (r *ranker) setLead(a, b int, difference stats.Estimate) {
 	shown := lead{Estimate: difference, ahead: difference.Low > 0, within: difference.Low > -r.margin}
-	if r.race != nil && !r.population && r.margin >= r.race.Margin {
+	if r.raced() && r.margin >= r.race.Margin {
 		shown.within = shown.within || r.race.Within(a, b)
 	}
 	r.leads[a][b] = shown
 	if !shown.within || !errsMore(column(r.shared, a), column(r.shared, b)) {
+		return
+	}
+	if r.By != "" {
+		// An error has no score that it could be counted as.
+		r.leads[a][b] = lead{Estimate: difference}
+		r.doubted[a] = true
 		return
 	}
 	cases := countable(r.shared)
@@ -153,43 +162,19 @@ func (r *ranker) setLead(a, b int, difference stats.Estimate) {
 	r.doubted[a] = r.doubted[a] || r.leads[a][b] != shown
 }
 
-// rankCases lists the cases with each model's counts in the given order, those that differ most first.
-func rankCases(shared []match, order []int) []result.RankedCase {
-	shared = slices.Clone(shared)
-	slices.SortStableFunc(shared, func(a, b match) int { return cmp.Compare(disagreement(b), disagreement(a)) })
-	cases := []result.RankedCase{}
-	for _, m := range shared {
-		ranked := result.RankedCase{Name: m.name}
-		lowest, highest := 1.0, 0.0
-		for _, i := range order {
-			c := m.sides[i].run
-			ranked.Counts = append(ranked.Counts, summary.CountsIn(c))
-			ranked.Failures = append(ranked.Failures, summary.FailuresOf(c, c.UsualPath()))
-			ranked.Details = append(ranked.Details, c.Detail())
-			if c.Tally.N > 0 {
-				lowest = min(lowest, c.Tally.Rate())
-				highest = max(highest, c.Tally.Rate())
-			}
-		}
-		ranked.Spread = max(0, highest-lowest)
-		cases = append(cases, ranked)
-	}
-	return cases
-}
-
 // disagreement is the sum of squares between the models' rates of a case. It
 // weighs each by its samples, so a model that was dropped early counts for little.
 func disagreement(m match) float64 {
 	var pooled stats.Count
 	for _, c := range m.sides {
-		pooled.Passes += c.run.Tally.Passes
-		pooled.N += c.Samples
+		pooled.Passes += c.Tally.Passes
+		pooled.N += c.Tally.N
 	}
 	sum := 0.0
 	for _, c := range m.sides {
-		if c.Samples > 0 {
-			gap := c.run.Tally.Rate() - pooled.Rate()
-			sum += float64(c.Samples) * gap * gap
+		if c.Tally.N > 0 {
+			gap := c.Tally.Rate() - pooled.Rate()
+			sum += float64(c.Tally.N) * gap * gap
 		}
 	}
 	// Whole millionths, so that equal cases keep their order on every platform.

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/run/plan"
-	"github.com/driftstat/driftstat/internal/summary"
 	"github.com/driftstat/driftstat/internal/text"
-	"github.com/driftstat/driftstat/internal/warn"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
 )
@@ -15,9 +14,18 @@ import (
 // conclude names the leader and the chosen model, and says what more it would take to choose better.
 func (r *ranker) conclude() (result.Verdict, string) {
 	best := r.models[r.best]
-	leads := fmt.Sprintf("%s leads at %s", best.Name, text.Percent(best.PassRate.Value))
-	margin := points(r.margin)
+	leads := fmt.Sprintf("%s leads at %s", best.Name, r.figure(best))
+	margin := points(r.Margin)
+	if r.By != "" {
+		margin = phrase.PlainPercent(r.Margin)
+	}
 	switch {
+	case r.By == "" && best.Passes == 0 && !r.onRatesAlone():
+		r.chosen = -1
+		return result.Error, "No sample passed on any side, so there is nothing to choose by. See what driftstat eval shows."
+	case r.By == "" && r.unchecked():
+		r.chosen = -1
+		return result.Inconclusive, "No case has a check, so the pass rates say nothing. Add one, or rank on a score with --by."
 	case r.chosen < 0 && best.Standing == result.WithinMargin:
 		return result.Inconclusive, leads + ", but none is chosen: each that is near the best broke a require."
 	case r.chosen < 0:
@@ -26,28 +34,50 @@ func (r *ranker) conclude() (result.Verdict, string) {
 	}
 	chosen := r.models[r.chosen]
 	reason := fmt.Sprintf("Choose %s: it leads at %s, and no other is better by %s or more.",
-		chosen.Name, text.Percent(chosen.PassRate.Value), margin)
+		chosen.Name, r.figure(chosen), margin)
 	if r.chosen != r.best {
 		reason = fmt.Sprintf("Choose %s: at %s, it is %s within %s of the best. The leader is %s, at %s.",
-			chosen.Name, text.Percent(chosen.PassRate.Value), r.whyNotTheLeader(), margin,
-			best.Name, text.Percent(best.PassRate.Value))
+			chosen.Name, r.figure(chosen), r.whyNotTheLeader(), margin, best.Name, r.figure(best))
+	}
+	return result.Ranked, reason + r.caveats()
+}
+
+// figure gives what a model is ranked on.
+func (r *ranker) figure(model result.Model) string {
+	if r.By != "" {
+		return phrase.MeasureName(r.By) + " " + phrase.Amount(r.By, model.Scores[r.By])
+	}
+	return phrase.Percent(model.PassRate.Value)
+}
+
+// caveats returns sentences on what a reader should know before taking the chosen model.
+func (r *ranker) caveats() (said string) {
+	if weak := r.weakCases(); len(weak) > 0 {
+		said += fmt.Sprintf(" Another model does clearly better on %s: %s.", text.Count(len(weak), "case"), text.Some(weak, 3))
 	}
 	if rivals := r.unpricedRivals(); len(rivals) > 0 {
-		reason += fmt.Sprintf(" %s would do too, but the costs are not all known.", text.Some(rivals, 3))
+		said += fmt.Sprintf(" %s would do too, but the costs are not all known.", text.Some(rivals, 3))
 	}
 	if hopeful := r.cheapestUndecided(); hopeful >= 0 {
-		reason += fmt.Sprintf(" %s costs less, but is not shown to be within the margin. %s",
+		said += fmt.Sprintf(" %s costs less, but is not shown to be within the margin. %s",
 			r.models[hopeful].Name, r.whatItWouldTake(hopeful))
 	}
-	return result.Ranked, reason
+	for _, model := range r.models {
+		if model.Violations > 0 {
+			said += fmt.Sprintf(" %s broke a require, so it cannot be chosen.", model.Name)
+		}
+	}
+	return said + r.belowReference(r.chosen, r.models[r.chosen].Name)
 }
 
 // whyNotTheLeader completes "it is ... within the margin".
 func (r *ranker) whyNotTheLeader() string {
-	if r.cheaper(r.chosen, r.best) {
+	switch {
+	case r.cheaper(r.chosen, r.best) && len(r.unpricedRivals()) == 0:
 		return "the cheapest that is shown to be"
-	}
-	if r.models[r.best].Violations > 0 {
+	case r.cheaper(r.chosen, r.best):
+		return "cheaper than the leader, and shown to be"
+	case r.models[r.best].Violations > 0:
 		return "free of broken requires, and shown to be"
 	}
 	return "the first that is shown to be"
@@ -85,7 +115,7 @@ const mostGrowth = 100
 // whatItWouldTake says how to show that a model is within the margin, if the rates held.
 func (r *ranker) whatItWouldTake(model int) string {
 	if r.doubted[model] {
-		return "Its errors may hide bad answers; mend them first."
+		return "Its errors may hide bad answers; fix their cause, or set on_error: fail."
 	}
 	growth := 2.0
 	for other, l := range r.leads[model] {
@@ -98,7 +128,7 @@ func (r *ranker) whatItWouldTake(model int) string {
 	switch {
 	case !(growth <= mostGrowth):
 		return "That would take a wider --margin."
-	case r.population:
+	case r.Population:
 		return fmt.Sprintf("That would take about %.0f times as many cases, or a wider --margin.", growth)
 	}
 	samples := growth * math.Ceil(float64(r.models[model].Samples)/float64(len(r.measured)))
@@ -109,57 +139,15 @@ func (r *ranker) whatItWouldTake(model int) string {
 	return fmt.Sprintf("That would take about %.0f samples of each case%s, or a wider --margin.", samples, flags)
 }
 
-// warnings are those about the ranking itself. matches has the unshared cases too.
-func (r *ranker) warnings(matches []match) (warnings []warn.Warning) {
-	var unshared []string
-	for _, m := range matches {
-		if !m.shared() {
-			unshared = append(unshared, m.name)
-		}
-	}
-	if len(unshared) > 0 {
-		warnings = append(warnings, warn.New(warn.Unpaired,
-			"not every model has %s, left out here (%s); sample all on the same cases",
-			text.Count(len(unshared), "case"), text.Some(unshared, 10)))
-	}
-	warnings = append(warnings, caseSetWarnings(r.shared, len(r.measured), r.population)...)
-	for i, model := range r.models {
-		add := func(code warn.Code, format string, args ...any) {
-			w := warn.New(code, format, args...)
-			w.Side = model.Name
-			warnings = append(warnings, w)
-		}
-		if r.doubted[i] {
-			warnings = append(warnings, moreErrors(model.Name))
-		}
-		if model.Violations > 0 {
-			add(warn.BrokeRequire, "%s broke a require in %s, so it cannot be chosen; see driftstat eval",
-				model.Name, text.Count(model.Violations, "sample"))
-		}
-		if i != r.chosen {
-			continue
-		}
-		if weak := r.weakCases(); len(weak) > 0 {
-			add(warn.Suspect, "%s is near the best on average, but another model does clearly better on %s (%s); "+
-				"look at those before you switch", model.Name, text.Count(len(weak), "case"), text.Some(weak, 3))
-		}
-		if below := failing(column(r.shared, i)); len(below) > 0 {
-			add(warn.BelowMinimum, "%s is below its own minimum (%s), whatever the others did; see driftstat eval",
-				model.Name, text.Some(below, 3))
-		}
-	}
-	return warnings
-}
-
 // weakCases names those on which the chosen model is significantly worse than another.
 func (r *ranker) weakCases() (names []string) {
-	chosen := summary.RatesOf(runsOf(column(r.measured, r.chosen)))
+	chosen := r.rates(r.chosen)
 	weak := make([]bool, len(r.measured))
 	for other := range r.models {
 		if other == r.chosen {
 			continue
 		}
-		tests := stats.CompareRates(summary.RatesOf(runsOf(column(r.measured, other))), chosen, plan.Confidence)
+		tests := stats.CompareRates(r.rates(other), chosen, plan.Confidence)
 		for i, p := range tests.Drops {
 			weak[i] = weak[i] || significant(p*float64(len(r.models)-1))
 		}
@@ -167,16 +155,6 @@ func (r *ranker) weakCases() (names []string) {
 	for i, m := range r.measured {
 		if weak[i] {
 			names = append(names, m.name)
-		}
-	}
-	return names
-}
-
-// failing names the cases that fail their own gate.
-func failing(cases []*sideCase) (names []string) {
-	for _, c := range cases {
-		if c.run.Verdict() == result.Fail {
-			names = append(names, c.Name)
 		}
 	}
 	return names

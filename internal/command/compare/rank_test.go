@@ -66,10 +66,10 @@ func contest(t testing.TB, models, cases int, keys string) *driftstat.Suite {
 	return runtest.SuiteOf(t, yaml+strings.ReplaceAll(runtest.TestsYAML(cases, keys), "prompt: p, ", ""))
 }
 
-func rankOf(t testing.TB, o driftstat.Options, models *contenders) *result.Ranking {
+func rankOf(t testing.TB, o driftstat.Options, models *contenders) *result.Comparison {
 	t.Helper()
 	o.Target = models
-	return runtest.Must(driftstat.Rank(t.Context(), runtest.With(o), contest(t, len(models.rates), 20, runtest.WantsGood)))(t)
+	return runtest.Must(driftstat.Compare(t.Context(), runtest.With(o), contest(t, len(models.rates), 20, runtest.WantsGood)))(t)
 }
 
 func nameOr(name *string) string {
@@ -100,11 +100,8 @@ func TestARankingChoosesTheCheapestModelNearTheBest(t *testing.T) {
 
 func TestARankingSaysWhatMoreItWouldTake(t *testing.T) {
 	r := rankOf(t, driftstat.Options{Samples: 3}, &contenders{rates: []float64{0.8, 0.8, 0.8}})
-	if r.Verdict != result.Inconclusive || r.Chosen != nil || r.Best == nil || !r.OK() || !strings.Contains(r.Reason, "samples of each case") {
+	if r.Verdict != result.Inconclusive || r.Chosen != nil || r.Best == nil || r.OK() || !strings.Contains(r.Reason, "samples of each case") {
 		t.Errorf("got %s: %s", r.Verdict, r.Reason)
-	}
-	if r = rankOf(t, driftstat.Options{Samples: 3, Strict: true}, &contenders{rates: []float64{0.8, 0.8, 0.8}}); r.OK() {
-		t.Error("--strict let an open ranking pass")
 	}
 }
 
@@ -113,20 +110,20 @@ func TestARankingNeverChoosesByErrorsOrABrokenRequire(t *testing.T) {
 	for _, fixed := range []bool{false, true} {
 		flattered := &contenders{rates: []float64{1, 0.99, 0.5}, errors: []float64{0.08, 0, 0}, costs: []float64{0.1, 1, 1}}
 		s := contest(t, 3, 20, "max_error_rate: 0.3, "+runtest.WantsGood)
-		r := runtest.Must(driftstat.Rank(t.Context(), runtest.With(driftstat.Options{Target: flattered, Fixed: fixed}), s))(t)
-		if nameOr(r.Chosen) == "m0" || r.Verdict == result.Error || runtest.Warned(r.Warnings, "more_errors") == "" {
+		r := runtest.Must(driftstat.Compare(t.Context(), runtest.With(driftstat.Options{Target: flattered, Fixed: fixed}), s))(t)
+		if nameOr(r.Chosen) == "m0" || r.Verdict == result.Error || !strings.Contains(r.Reason, "errors may hide") {
 			t.Errorf("fixed %v: %s %v", fixed, r.Reason, r.Warnings)
 		}
 	}
 	rude := &contenders{rates: []float64{0.99, 1, 1}, costs: []float64{0.1, 1, 2}}
 	s := contest(t, 3, 20, "require: [contains: good]")
-	r := runtest.Must(driftstat.Rank(t.Context(), runtest.With(driftstat.Options{Target: rude, Fixed: true}), s))(t)
-	if nameOr(r.Chosen) != "m1" || !strings.Contains(runtest.Warned(r.Warnings, "broke_require"), "m0") {
+	r := runtest.Must(driftstat.Compare(t.Context(), runtest.With(driftstat.Options{Target: rude, Fixed: true}), s))(t)
+	if nameOr(r.Chosen) != "m1" || !strings.Contains(r.Reason, "m0 broke a require") {
 		t.Errorf("got %s %v", r.Reason, r.Warnings)
 	}
 }
 
-func TestARankingWithABrokenModelShowsTheOthersAndCanBeMended(t *testing.T) {
+func TestARankingWithABrokenModelShowsTheOthersAndCanBeFixed(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "log.jsonl")
 	models := &contenders{rates: []float64{0.7, 1, 1}, errors: []float64{0, 0, 1}}
 	r := rankOf(t, driftstat.Options{Log: log}, models)
@@ -135,8 +132,8 @@ func TestARankingWithABrokenModelShowsTheOthersAndCanBeMended(t *testing.T) {
 		t.Fatalf("got %s: %s; %+v", r.Verdict, r.Reason, r.Models)
 	}
 	models.errors = nil
-	if r = runtest.Must(driftstat.Rank(t.Context(), runtest.With(driftstat.Options{Target: models, Resume: log, RetryErrors: true})))(t); r.Verdict == result.Error {
-		t.Errorf("after mending: %s", r.Reason)
+	if r = runtest.Must(driftstat.Compare(t.Context(), runtest.With(driftstat.Options{Target: models, Resume: log, RetryErrors: true})))(t); r.Verdict == result.Error {
+		t.Errorf("after the fix: %s", r.Reason)
 	}
 }
 
@@ -154,12 +151,7 @@ func TestRoundsDependOnNeitherConcurrencyNorResuming(t *testing.T) {
 					return time.Duration(runtest.Dice(-seed, r).IntN(1000)) * time.Millisecond
 				},
 			}
-			o.Gate = "adaptive"
-			o.NoShift = true
-			if len(rates) == 2 {
-				return driftstat.Compare(context.Background(), runtest.With(o), s)
-			}
-			return driftstat.Rank(context.Background(), runtest.With(o), s)
+			return driftstat.Compare(context.Background(), runtest.With(o), s)
 		}
 		log := filepath.Join(t.TempDir(), "log.jsonl")
 		synctest.Test(t, func(t *testing.T) {
@@ -170,11 +162,7 @@ func TestRoundsDependOnNeitherConcurrencyNorResuming(t *testing.T) {
 			}
 			resumed := runtest.Must(run(driftstat.Options{Concurrency: 5, Resume: log}))(t)
 			runtest.SameResult(t, resumed, want, spendFields...)
-			if len(rates) == 2 {
-				runtest.SameResult(t, runtest.Must(driftstat.CompareFiles(t.Context(), driftstat.Options{NoShift: true}, nil, log))(t), resumed)
-			} else {
-				runtest.SameResult(t, runtest.Must(driftstat.RankFiles(t.Context(), driftstat.Options{}, nil, log))(t), resumed)
-			}
+			runtest.SameResult(t, runtest.Must(driftstat.CompareFiles(t.Context(), driftstat.Options{}, nil, log))(t), resumed)
 		})
 	}
 }
@@ -184,7 +172,7 @@ func TestRoundsOfFewCasesKeepTheCallsBusy(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		models := &contenders{rates: []float64{1, 1}, wait: func(sampler.Request) time.Duration { return time.Second }}
 		start := time.Now()
-		runtest.Must(driftstat.Compare(t.Context(), runtest.With(driftstat.Options{Target: models, Gate: "adaptive", Concurrency: 20, NoShift: true}), s))(t)
+		runtest.Must(driftstat.Compare(t.Context(), runtest.With(driftstat.Options{Target: models, Concurrency: 20, NoShift: true}), s))(t)
 		if took := time.Since(start); models.calls.Load() != 100 || took > 8*time.Second {
 			t.Errorf("%d calls of a second, 20 at a time, took %v", models.calls.Load(), took)
 		}
@@ -193,21 +181,17 @@ func TestRoundsOfFewCasesKeepTheCallsBusy(t *testing.T) {
 
 func TestWhichComparisonsStopEarly(t *testing.T) {
 	for name, c := range map[string]struct {
-		keys    string
 		options driftstat.Options
 		early   bool
 	}{
-		"by default":       {"", driftstat.Options{}, false},
-		"adaptive by flag": {"", driftstat.Options{Gate: "adaptive"}, true},
-		"adaptive suite":   {"gate: adaptive, ", driftstat.Options{}, true},
-		"overridden":       {"gate: adaptive, ", driftstat.Options{Gate: "statistical"}, false},
-		"fixed":            {"gate: adaptive, ", driftstat.Options{Fixed: true}, false},
-		"a population":     {"gate: adaptive, ", driftstat.Options{Population: true}, false},
+		"by default":   {driftstat.Options{}, true},
+		"fixed":        {driftstat.Options{Fixed: true}, false},
+		"a population": {driftstat.Options{Population: true}, false},
 	} {
 		models := &contenders{rates: []float64{1, 0.5}}
 		c.options.Target = models
 		c.options.NoShift = true
-		r := runtest.Must(driftstat.Compare(t.Context(), runtest.With(c.options), contest(t, 2, 5, c.keys+runtest.WantsGood)))(t)
+		r := runtest.Must(driftstat.Compare(t.Context(), runtest.With(c.options), contest(t, 2, 5, runtest.WantsGood)))(t)
 		calls := int(models.calls.Load())
 		if r.Verdict != result.Regressed || calls < 500 != c.early || r.Sequential != nil != c.early || r.Spend.CallsSaved != 500-calls {
 			t.Errorf("%s: %s after %d calls, %+v", name, r.Verdict, calls, r.Spend)
@@ -222,14 +206,14 @@ func TestRoundsTakeOnlySharedCasesWithOneCap(t *testing.T) {
 	version := func(prompt, more string) *driftstat.Suite {
 		return runtest.SuiteOf(t, strings.ReplaceAll(runtest.TestsYAML(5, runtest.WantsGood)+more, "prompt: p", "prompt: '"+prompt+"'"))
 	}
-	o := runtest.With(driftstat.Options{Target: &contenders{rates: []float64{1, 0.5}}, Gate: "adaptive", NoShift: true, Concurrency: 1})
+	o := runtest.With(driftstat.Options{Target: &contenders{rates: []float64{1, 0.5}}, NoShift: true, Concurrency: 1})
 	const extra = "  - {name: extra, prompt: p, samples: 7, " + runtest.WantsGood + "}\n"
 	r := runtest.Must(driftstat.Compare(t.Context(), o, version("0", ""), version("1", extra)))(t)
 	if r.Verdict != result.Regressed || !slices.Equal(r.OnlyCandidate, []string{"extra"}) || r.Spend.Calls != 10*r.Sequential.Rounds+1 {
 		t.Errorf("got %s, %v, %+v", r.Verdict, r.OnlyCandidate, r.Spend)
 	}
 	r = runtest.Must(driftstat.Compare(t.Context(), o, version("0", extra), version("1", extra)))(t)
-	if r.Spend.Calls != 514 || r.Sequential != nil || runtest.Warned(r.Warnings, "not_sequential") == "" {
+	if r.Spend.Calls != 514 || r.Sequential != nil {
 		t.Errorf("with two caps: %+v, %v", r.Spend, r.Warnings)
 	}
 }
@@ -237,7 +221,7 @@ func TestRoundsTakeOnlySharedCasesWithOneCap(t *testing.T) {
 func TestALogOfRoundsCanBeReadUnderOtherOptions(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "log.jsonl")
 	s := contest(t, 2, 20, runtest.WantsGood)
-	live := runtest.Must(driftstat.Compare(t.Context(), runtest.With(driftstat.Options{Target: &contenders{rates: []float64{1, 1}}, Gate: "adaptive", Log: log}), s))(t)
+	live := runtest.Must(driftstat.Compare(t.Context(), runtest.With(driftstat.Options{Target: &contenders{rates: []float64{1, 1}}, Log: log}), s))(t)
 	read := func(o driftstat.Options, rescore *driftstat.Suite) *result.Comparison {
 		return runtest.Must(driftstat.CompareFiles(t.Context(), runtest.With(o), rescore, log))(t)
 	}
@@ -258,17 +242,13 @@ func TestStoredRunsAreRankedWithTheCasesThatDifferMost(t *testing.T) {
 		runtest.VerdictFile(t, append(good, runtest.Tally(50, 50))...),
 		runtest.VerdictFile(t, runtest.Times(10, runtest.Tally(40, 50))...),
 	}
-	r := runtest.Must(driftstat.RankFiles(t.Context(), driftstat.Options{}, nil, paths...))(t)
+	r := runtest.Must(driftstat.CompareFiles(t.Context(), driftstat.Options{}, nil, paths...))(t)
 	if nameOr(r.Chosen) != paths[1] || r.Models[1].Name != paths[0] || r.Models[0].CostUSD != nil || r.Sequential != nil {
 		t.Errorf("got %s; %+v", r.Reason, r.Models)
 	}
 	if c := r.Cases[0]; c.Name != "c9" || c.Spread != 0.9 || c.Counts[1].Passes != 5 || !strings.Contains(runtest.Warned(r.Warnings, "unpaired"), "c10") {
 		t.Errorf("got %+v, %v", c, r.Warnings)
 	}
-	_, err := driftstat.CompareFiles(t.Context(), driftstat.Options{}, nil, paths...)
-	runtest.WantError(t, err, "RankFiles")
-	_, err = driftstat.RankFiles(t.Context(), driftstat.Options{}, nil, paths[:2]...)
-	runtest.WantError(t, err, "CompareFiles")
 }
 
 func TestPromptfooProvidersAreRankedOnTheirOwnCosts(t *testing.T) {
@@ -281,7 +261,7 @@ func TestPromptfooProvidersAreRankedOnTheirOwnCosts(t *testing.T) {
 		}
 	}
 	path := runtest.WriteFile(t, t.TempDir(), "results.json", `{"evalId":"e","results":{"version":3,"results":[`+strings.Join(rows, ",")+`]}}`)
-	r := runtest.Must(driftstat.RankFiles(t.Context(), driftstat.Options{}, nil, path))(t)
+	r := runtest.Must(driftstat.CompareFiles(t.Context(), driftstat.Options{}, nil, path))(t)
 	if m := r.Models[1]; nameOr(r.Chosen) != "small" || *m.CostPer1000USD != 2 || *m.CostUSD != 0.4 || m.Latency.P95 != 600 || r.Spend.Calls != 0 {
 		t.Errorf("got %s; %+v", r.Reason, m)
 	}
@@ -289,7 +269,7 @@ func TestPromptfooProvidersAreRankedOnTheirOwnCosts(t *testing.T) {
 
 func TestPublishedRatesOfFourGPTVersionsAreRanked(t *testing.T) {
 	paths := runtest.Must(filepath.Glob(filepath.Join(testenv.Data(t, "llmdrift-prime"), "gpt-*.jsonl")))(t)
-	r := runtest.Must(driftstat.RankFiles(t.Context(), driftstat.Options{}, nil, paths...))(t)
+	r := runtest.Must(driftstat.CompareFiles(t.Context(), driftstat.Options{}, nil, paths...))(t)
 	var got []string
 	for _, m := range r.Models {
 		got = append(got, fmt.Sprintf("%s %.1f", m.Name, 100*m.PassRate.Value))
@@ -303,11 +283,9 @@ func TestPublishedRatesOfFourGPTVersionsAreRanked(t *testing.T) {
 func TestSidesMustBeNamedOnceOrEach(t *testing.T) {
 	s := contest(t, 3, 1, runtest.WantsGood)
 	o := runtest.With(driftstat.Options{Target: &contenders{rates: []float64{1, 1, 1}}, Targets: []string{"m0", "m1", "m2"}, Models: []string{"a", "b"}})
-	_, err := driftstat.Rank(t.Context(), o, s)
-	runtest.WantError(t, err, "3 sides", "2 times")
 	o.Log = filepath.Join(t.TempDir(), "log.jsonl")
-	_, err = driftstat.Compare(t.Context(), o, s)
-	runtest.WantError(t, err, "Rank")
+	_, err := driftstat.Compare(t.Context(), o, s)
+	runtest.WantError(t, err, "3 sides", "2 times")
 	if _, err := os.Stat(o.Log); err == nil {
 		t.Error("a refused comparison left a log")
 	}
@@ -316,13 +294,28 @@ func TestSidesMustBeNamedOnceOrEach(t *testing.T) {
 func TestAChosenModelThatCollapsesOnOneCaseIsNamed(t *testing.T) {
 	even := runtest.VerdictFile(t, runtest.Times(100, runtest.Tally(19, 20))...)
 	spiky := runtest.VerdictFile(t, append(runtest.Times(99, runtest.Tally(20, 20)), runtest.Tally(0, 20))...)
-	r := runtest.Must(driftstat.RankFiles(t.Context(), driftstat.Options{Margin: new(0.1)}, nil, even, spiky, runtest.VerdictFile(t, runtest.Times(100, runtest.Tally(5, 20))...)))(t)
-	if nameOr(r.Chosen) != spiky || !strings.Contains(runtest.Warned(r.Warnings, "suspect"), "(c99)") || !strings.Contains(r.Reason, even+" would do too") {
+	r := runtest.Must(driftstat.CompareFiles(t.Context(), driftstat.Options{Margin: new(0.1)}, nil, even, spiky, runtest.VerdictFile(t, runtest.Times(100, runtest.Tally(5, 20))...)))(t)
+	if nameOr(r.Chosen) != spiky || !strings.Contains(r.Reason, "better on 1 case: c99") || !strings.Contains(r.Reason, even+" would do too") {
 		t.Errorf("got %s %v", r.Reason, r.Warnings)
 	}
 }
 
-func reportOn(t *testing.T, o driftstat.Options, log string) *result.Result {
-	t.Helper()
-	return runtest.Must(driftstat.Report(t.Context(), runtest.With(o), log, nil))(t)
+func TestARankingGoesOnForAMuchCheaperModel(t *testing.T) {
+	for seed := range 6 {
+		r := rankOf(t, driftstat.Options{}, &contenders{seed: seed, rates: []float64{0.96, 0.94, 0.95}, costs: []float64{21, 4, 1}})
+		dropped := !slices.ContainsFunc(r.Models, func(m result.Model) bool { return m.Name != "m0" && !m.Dropped })
+		if nameOr(r.Chosen) == "m0" && r.Sequential.Rounds < r.Sequential.MaxRounds && !dropped {
+			t.Errorf("seed %d: after %d rounds: %s", seed, r.Sequential.Rounds, r.Reason)
+		}
+	}
+}
+
+func TestAModelIsNotCalledTheCheapestBesideAnUnpricedOne(t *testing.T) {
+	target := replying(func(r sampler.Request) sampler.Reply {
+		return sampler.Reply{Output: "good", CostUSD: map[string]*float64{"0": new(2.0), "1": new(1.0)}[r.Prompt()]}
+	})
+	r := runtest.Must(driftstat.Compare(t.Context(), runtest.With(driftstat.Options{Target: target}), contest(t, 3, 20, runtest.WantsGood)))(t)
+	if nameOr(r.Chosen) != "m1" || strings.Contains(r.Reason, "cheapest") || !strings.Contains(r.Reason, "m2 would do too") {
+		t.Error(r.Reason)
+	}
 }

@@ -46,7 +46,7 @@ func atRates(rates ...float64) func(seed int) *contenders {
 
 func TestSimulatedSequentialComparisonOfEqualModels(t *testing.T) {
 	runtest.Simulation(t)
-	verdicts, calls := duels(t, 400, driftstat.Options{Gate: "adaptive"}, contest(t, 2, 20, runtest.WantsGood), atRates(0.95, 0.95))
+	verdicts, calls := duels(t, 400, driftstat.Options{}, contest(t, 2, 20, runtest.WantsGood), atRates(0.95, 0.95))
 	wantRare(t, verdicts[result.Regressed], 400)
 	if calls > 900 {
 		t.Error("that is more than 900 calls")
@@ -59,7 +59,7 @@ func TestSimulatedFallOfFivePointsIsCaught(t *testing.T) {
 		name    string
 		options driftstat.Options
 		least   int
-	}{{"sequential", driftstat.Options{Gate: "adaptive"}, 372}, {"fixed", driftstat.Options{}, 360}} {
+	}{{"sequential", driftstat.Options{}, 372}, {"fixed", driftstat.Options{Fixed: true}, 360}} {
 		t.Run(c.name, func(t *testing.T) {
 			if verdicts, _ := duels(t, 400, c.options, contest(t, 2, 20, runtest.WantsGood), atRates(0.95, 0.9)); verdicts[result.Regressed] < c.least {
 				t.Errorf("caught fewer than %d", c.least)
@@ -71,14 +71,14 @@ func TestSimulatedFallOfFivePointsIsCaught(t *testing.T) {
 func TestSimulatedBadAnswersThatArriveAsErrorsNeverImprove(t *testing.T) {
 	runtest.Simulation(t)
 	s := contest(t, 2, 20, "max_error_rate: 0.3, "+runtest.WantsGood)
-	for _, gate := range []string{"statistical", "adaptive"} {
-		verdicts, _ := duels(t, 100, driftstat.Options{Gate: gate}, s, func(seed int) *contenders {
+	for _, fixed := range []bool{true, false} {
+		verdicts, _ := duels(t, 100, driftstat.Options{Fixed: fixed}, s, func(seed int) *contenders {
 			return &contenders{seed: seed, rates: []float64{0.97, 1}, errors: []float64{0, 0.07}}
 		})
 		if verdicts[result.Improved] > 0 {
-			t.Errorf("%s: a model that fell from 97%% to 93%% has improved", gate)
+			t.Errorf("fixed %v: a model that fell from 97%% to 93%% has improved", fixed)
 		}
-		verdicts, _ = duels(t, 100, driftstat.Options{Gate: gate}, s, func(seed int) *contenders {
+		verdicts, _ = duels(t, 100, driftstat.Options{Fixed: fixed}, s, func(seed int) *contenders {
 			return &contenders{seed: seed, rates: []float64{0.97, 1}, errors: []float64{0, 0.09}}
 		})
 		wantRare(t, verdicts[result.Improved]+verdicts[result.NoWorse], 100)
@@ -87,7 +87,7 @@ func TestSimulatedBadAnswersThatArriveAsErrorsNeverImprove(t *testing.T) {
 
 func TestSimulatedUnchangedModelSeldomRegressesHoweverItsRunsStopped(t *testing.T) {
 	runtest.Simulation(t)
-	drawn := map[string]driftstat.Options{"fixed": {Fixed: true}, "stopped": {}, "adaptive": {Gate: "adaptive"}}
+	drawn := map[string]driftstat.Options{"fixed": {Fixed: true}, "adaptive": {}}
 	var pairs [][2]string
 	for _, baseline := range slices.Sorted(maps.Keys(drawn)) {
 		for _, candidate := range slices.Sorted(maps.Keys(drawn)) {
@@ -143,6 +143,7 @@ func TestSimulatedRankings(t *testing.T) {
 		{"falling, the worse the cheaper", falling, cheaperAndCheaper, false, 1000, "m0"},
 		{"four just outside the margin", []float64{0.95, 0.899, 0.899, 0.899, 0.899}, cheaperAndCheaper, false, 2500, ""},
 		{"the same, fixed", []float64{0.95, 0.899, 0.899, 0.899, 0.899}, cheaperAndCheaper, true, 5000, ""},
+		{"two much cheaper ones within the margin", []float64{0.96, 0.94, 0.95}, []float64{21, 4, 1}, false, 3000, "m2"},
 		{"a cheap equal", []float64{0.95, 0.95, 0.8}, cheaperAndCheaper, false, 1500, "m1"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -154,7 +155,7 @@ func TestSimulatedRankings(t *testing.T) {
 			chosen, calls, wrong := map[string]int{}, 0, 0
 			for seed := range runs {
 				o := driftstat.Options{Target: &contenders{seed: seed, rates: c.rates, costs: c.costs}, Fixed: c.fixed, Concurrency: 1}
-				r := runtest.Must(driftstat.Rank(t.Context(), runtest.With(o), s))(t)
+				r := runtest.Must(driftstat.Compare(t.Context(), runtest.With(o), s))(t)
 				chosen[nameOr(r.Chosen)]++
 				calls += r.Spend.Calls
 			}

@@ -1,9 +1,10 @@
 package compare
 
 import (
-	"math"
 	"slices"
 
+	"github.com/driftstat/driftstat/internal/agent/trajectory"
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/run/digest"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/result"
@@ -13,67 +14,35 @@ import (
 // listedPaths bounds each list of a TrajectoryChange.
 const listedPaths = 10
 
-// agentFacts describe what an agent did in one side's samples of a case.
-type agentFacts struct {
-	// Told says that some sample gave a step or a status.
-	Told  bool    `json:"told,omitempty"`
-	Steps moments `json:"steps"`
-	// Paths has the commonest first. Incomplete says that some did not fit.
-	Paths      []takenPath `json:"paths"`
-	Incomplete bool        `json:"incomplete,omitempty"`
-	// Usual is the commonest path of the passing samples.
-	Usual []string `json:"usual"`
-}
-
-type takenPath struct {
-	Actions []string `json:"actions"`
-	Count   int      `json:"count"`
-}
-
-func agentFactsOf(seen *digest.Trajectories) agentFacts {
-	facts := agentFacts{
-		Told: seen.Told, Steps: momentsOf(seen.Steps), Incomplete: seen.All.Incomplete, Usual: seen.Passing.Usual(),
+func stepsOf(m match) (baseline, candidate measure.Summary) {
+	before, after := &m.baseline().Digest.Trajectories, &m.candidate().Digest.Trajectories
+	if !before.Told && !after.Told {
+		return baseline, candidate
 	}
-	for _, path := range seen.All.Commonest() {
-		facts.Paths = append(facts.Paths, takenPath{path.Actions, path.Count})
-	}
-	return facts
+	return before.Steps, after.Steps
 }
 
-func (a agentFacts) valid() bool {
-	impossible := func(path takenPath) bool { return path.Count < 1 || path.Count > a.Steps.N }
-	return a.Steps.N >= 0 && a.Steps.N <= math.MaxInt32 && !slices.ContainsFunc(a.Paths, impossible)
-}
-
-// lacks reports whether it is certain that no sample took the path.
-func (a agentFacts) lacks(actions []string) bool {
-	same := func(path takenPath) bool { return slices.Equal(path.Actions, actions) }
-	return !a.Incomplete && !slices.ContainsFunc(a.Paths, same)
-}
-
-func stepsOf(p pair) (baseline, candidate moments) {
-	if !p.baseline.Agent.Told && !p.candidate.Agent.Told {
-		return moments{}, moments{}
-	}
-	return p.baseline.Agent.Steps, p.candidate.Agent.Steps
-}
-
-func trajectoryChange(p pair) *result.TrajectoryChange {
-	steps := meanChange([]pair{p}, false, stepsOf)
+func trajectoryChange(m match) *result.TrajectoryChange {
+	steps := meanChange([]match{m}, false, plan.Confidence, stepsOf)
 	if steps == nil {
 		return nil
 	}
+	before, after := &m.baseline().Digest.Trajectories, &m.candidate().Digest.Trajectories
 	return &result.TrajectoryChange{
-		Steps:    *steps,
-		Appeared: pathsOnlyIn(p.candidate.Agent, p.baseline.Agent),
-		Vanished: pathsOnlyIn(p.baseline.Agent, p.candidate.Agent),
+		Steps: *steps, Appeared: pathsOnlyIn(after, before), Vanished: pathsOnlyIn(before, after),
 	}
 }
 
-func pathsOnlyIn(own, other agentFacts) []result.PathChange {
+// pathsOnlyIn lists the commonest of own's paths that other is certain never to have taken.
+func pathsOnlyIn(own, other *digest.Trajectories) []result.PathChange {
 	changes := []result.PathChange{}
-	for _, path := range own.Paths {
-		if len(changes) < listedPaths && other.lacks(path.Actions) {
+	if other.All.Incomplete {
+		return changes
+	}
+	theirs := other.All.Commonest()
+	for _, path := range own.All.Commonest() {
+		same := func(their trajectory.Count) bool { return slices.Equal(their.Actions, path.Actions) }
+		if len(changes) < listedPaths && !slices.ContainsFunc(theirs, same) {
 			taken := stats.Count{Passes: path.Count, N: own.Steps.N}
 			test := stats.CompareCase(stats.Count{N: other.Steps.N}, taken, plan.Confidence)
 			changes = append(changes, result.PathChange{Actions: path.Actions, Count: path.Count, PValue: test.PRise})

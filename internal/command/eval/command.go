@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/driftstat/driftstat/golden"
+	"github.com/driftstat/driftstat/internal/drift"
 	"github.com/driftstat/driftstat/internal/run/approval"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/plan"
@@ -13,14 +14,18 @@ import (
 	"github.com/driftstat/driftstat/internal/run/score"
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
+	"github.com/driftstat/driftstat/internal/summary"
 	"github.com/driftstat/driftstat/internal/warn"
 )
 
 // Nightly holds each case to its reference, and gives the calls to those that look worst.
-var Nightly = engine.Command{Name: runlog.Eval, Resolve: resolveNightly, Rule: nightlyRule}
+var Nightly = engine.Command{Name: runlog.Eval, Resolve: resolveNightly, Rule: nightlyRule, Wording: summary.Wording}
 
 func resolveNightly(ctx context.Context, setup *engine.Setup, s *engine.SuiteRun) error {
 	if err := Resolve(ctx, setup, s); err != nil {
+		return err
+	}
+	if err := refuseUnchecked(setup, s, score.Snapshots{}); err != nil {
 		return err
 	}
 	if len(s.Approvals) > 0 && setup.Given.MinPassRate != nil {
@@ -45,19 +50,28 @@ func Resolve(ctx context.Context, setup *engine.Setup, s *engine.SuiteRun) error
 		setup.Warn(warn.New(warn.NoGolden, "the files in %s are compared only by driftstat run; "+
 			"to hold many samples to one, give its text as the case's golden", s.Suite.GoldenFiles))
 	}
-	return refuseUnchecked(s, score.Snapshots{})
+	return nil
 }
 
 // refuseUnchecked refuses the cases that nothing could fail.
-func refuseUnchecked(s *engine.SuiteRun, snapshots score.Snapshots) error {
+func refuseUnchecked(setup *engine.Setup, s *engine.SuiteRun, snapshots score.Snapshots) error {
 	return engine.Refuse(s.Suite.Cases, func(c *suite.Case) string {
+		held := s.Approvals[c.Name]
 		switch {
-		case c.HasCheck() || snapshots.Require || snapshots.Update:
+		case c.HasCheck() || snapshots.Require || snapshots.Update || snapshots.Compare && hasSnapshot(s.Suite, c):
 			return ""
-		case !hasSnapshot(s.Suite, c):
-			return "has no check, so it cannot fail; add assert, require or golden, or run driftstat calibrate --adopt"
-		case !snapshots.Compare:
+		case held == nil && hasSnapshot(s.Suite, c):
 			return "has no check but its stored output; use driftstat run, with --snapshot for a YAML suite"
+		case held == nil:
+			return "has no check and no approval, so it cannot fail; add assert, require or golden, " +
+				"or hold it to its present answers with " + approval.Command(setup.Given, s.Suite, "--new")
+		case len(c.Scores) > 0:
+			return ""
+		case s.Suite.Wording.OnChange == drift.Ignore:
+			return "has no check, so under on_change: ignore it cannot fail; remove that, or add assert, require or golden"
+		case !held.Outputs.HasReplies():
+			return "has no check, and its approval holds no answers, so it cannot fail; " +
+				"add assert, require or golden, or approve it without keep_outputs: false"
 		}
 		return ""
 	})

@@ -11,12 +11,15 @@ import (
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/score"
 	"github.com/driftstat/driftstat/internal/suite"
+	"github.com/driftstat/driftstat/internal/summary"
 	"github.com/driftstat/driftstat/internal/warn"
 	"github.com/driftstat/driftstat/stats"
 )
 
 // Quick draws one sample of each case, and more only after a failure. It is driftstat run.
-var Quick = engine.Command{Name: runlog.Run, Resolve: resolveQuick, Rule: quickRule, Scoring: scoreQuick}
+var Quick = engine.Command{
+	Name: runlog.Run, Resolve: resolveQuick, Rule: quickRule, Scoring: scoreQuick, Wording: summary.Wording,
+}
 
 const (
 	// streakAlpha is the chance that an unchanged suite has a case that fails all its tries.
@@ -45,7 +48,7 @@ func resolveQuick(ctx context.Context, setup *engine.Setup, s *engine.SuiteRun) 
 		setup.Warn(warn.New(warn.ForeignSnapshots, "driftstat cannot read .agentcheck-snapshots; "+
 			"record the snapshots anew with --snapshot-update, then delete that folder"))
 	}
-	return refuseUnchecked(s, use)
+	return refuseUnchecked(setup, s, use)
 }
 
 func quickRule(setup *engine.Setup, _ *engine.SuiteRun, c *engine.CaseRun) plan.Rule {

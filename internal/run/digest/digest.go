@@ -32,8 +32,9 @@ const storedVerdict = "stored verdict"
 type Digest struct {
 	// Keep is how many of the first samples will be tested against others, such
 	// as the approved ones. It is 0 if none will. Set it before adding any.
-	Keep     int
-	Measures measure.Summaries
+	// The answers of the first KeepOutputs of those are kept too.
+	Keep, KeepOutputs int
+	Measures          measure.Summaries
 
 	Trajectories Trajectories
 	Failures     []*FailureGroup
@@ -42,9 +43,10 @@ type Digest struct {
 	Faults    Faults
 	Documents Documents
 
-	errorSample int
-	first       firstSamples
-	builder     detailBuilder
+	errorSample  int
+	first        firstSamples
+	firstOutputs []Output
+	builder      detailBuilder
 }
 
 // A FailureGroup is the samples that missed one check. Its example is the
@@ -82,6 +84,7 @@ func (d *Digest) Add(r *runlog.Record) {
 	passed := outcome == plan.Passed
 	d.Measures.Add(r.AllMeasures())
 	d.first.add(r, d.Keep)
+	d.addOutput(r)
 	if r.Reply != nil {
 		d.Trajectories.add(r.Reply, passed)
 		d.Documents.Add(r.Reply)

@@ -7,10 +7,11 @@ import (
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/score"
 	"github.com/driftstat/driftstat/internal/suite"
+	"github.com/driftstat/driftstat/result"
 )
 
 // A Command hands the engine its cases and their rules. The engine calls its
-// functions in the order in which they stand here. The first and the last three may be nil.
+// functions in the order in which they stand here. All but Resolve and Rule may be nil.
 type Command struct {
 	// Name is what the log calls it.
 	Name string
@@ -26,4 +27,6 @@ type Command struct {
 	Replayed func(file *runlog.Source, record *runlog.Record)
 	// Counted sees each sample that counts, one at a time.
 	Counted func(c *CaseRun, record *runlog.Record)
+	// Wording tests a finished run's answers against the approved ones. The log, which lacks those, ends with its result.
+	Wording func(run *Run) *result.Drift
 }

@@ -26,7 +26,10 @@ func (r *Run) conclude(log *runlog.Writer, logged []runlog.Concluded) error {
 	if log.Appended() == 0 && logged != nil && slices.Equal(cases, logged) {
 		return nil
 	}
-	return log.Conclude(cases)
+	if r.command.Wording != nil {
+		r.Drift = r.command.Wording(r)
+	}
+	return log.Conclude(cases, r.Drift)
 }
 
 // Conclude loads a log whose samples were gathered from elsewhere, and ends it with its conclusion if it is finished.

@@ -30,6 +30,7 @@ func (r *Run) racePools() []*plan.Pool {
 		drawn = r.Source.Header // the rounds are those that were run, whatever is asked now
 	}
 	r.race = plan.NewRace(sides, *cmp.Or(drawn.Options.Margin, new(plan.DefaultMargin)))
+	r.race.Hasty = drawn.Format < runlog.Format
 	pool := &plan.Pool{Rounds: r.race}
 	for number := range r.scheduled {
 		pool.Cases = append(pool.Cases, number)

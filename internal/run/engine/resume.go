@@ -57,7 +57,7 @@ func (b *Setup) buildOrResume(ctx context.Context, suites []*suite.Suite) (*runl
 
 // amend logs the flags that may be added on resuming, so that a report concludes what this run does.
 func (b *Setup) amend(log *runlog.Writer, logged settings.Settings) error {
-	added := runlog.Amendment{Strict: b.Options.Strict && !logged.Strict}
+	added := runlog.Amendment{Strict: b.Options.Strict && !logged.Strict, NoShift: b.Options.NoShift && !logged.NoShift}
 	added.ApplyTo(b.Header)
 	return log.Amend(added)
 }
@@ -70,7 +70,7 @@ func (b *Setup) rebuild(ctx context.Context, logged *runlog.Header, suites []*su
 	}
 	given, before := fieldsOf(b.Given), fieldsOf(logged.Options)
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if name != "strict" && given[name] != before[name] {
+		if name != "strict" && name != "no_shift" && given[name] != before[name] {
 			return fmt.Errorf("cannot resume %s: %s; leave that flag out, or start a new run",
 				b.Path, changed(name, before, given))
 		}
@@ -88,6 +88,7 @@ func (b *Setup) rebuild(ctx context.Context, logged *runlog.Header, suites []*su
 	if err := b.build(ctx, suites); err != nil {
 		return err
 	}
+	b.Header.Format = logged.Format
 	b.Header.Started = logged.Started
 	b.Header.Commit = logged.Commit
 	b.Header.Against = logged.Against

@@ -1,15 +1,18 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/driftstat/driftstat/golden"
+	"github.com/driftstat/driftstat/internal/drift"
 	"github.com/driftstat/driftstat/internal/run/digest"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/warn"
+	"github.com/driftstat/driftstat/result"
 )
 
 // A Run is a set of suites and what is known of their samples.
@@ -20,6 +23,8 @@ type Run struct {
 	// Suites are in the header's order. In a comparison each is a side.
 	Suites   []*SuiteRun
 	Warnings []warn.Warning
+	// Drift is what the command found of the wording when the run ended, or nil.
+	Drift *result.Drift
 	Origin
 
 	command   Command
@@ -128,11 +133,7 @@ func (r *Run) schedule() {
 			}
 		}
 	}
-	for _, c := range r.scheduled {
-		if c.Approval != nil {
-			c.Digest.Keep = c.Rule.FirstRound()
-		}
-	}
+	r.keepFirstSamples()
 	if r.Header.Shards > 0 {
 		shards := Deal(r.Header.Suites, r.Header.Shards)
 		for _, c := range r.scheduled {
@@ -141,6 +142,21 @@ func (r *Run) schedule() {
 	}
 	states, _ := r.States()
 	r.scheduler = plan.NewScheduler(states, r.racePools()...)
+}
+
+// keepFirstSamples tells the digests how many samples will be tested against approved ones, or another side's.
+func (r *Run) keepFirstSamples() {
+	// A sample's measures take far less room than its answer.
+	const measuresPerOutput = 5
+	outputs := drift.MostOutputs(len(r.scheduled))
+	for _, c := range r.scheduled {
+		c.Digest.KeepOutputs = outputs
+		if r.command.Name == runlog.Compare {
+			c.Digest.Keep = min(cmp.Or(c.Rule.FirstRound(), outputs), measuresPerOutput*outputs)
+		} else if c.Approval != nil {
+			c.Digest.Keep = c.Rule.FirstRound()
+		}
+	}
 }
 
 // States returns the cases' states in the scheduler's order, and the key of

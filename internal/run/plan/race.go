@@ -17,6 +17,8 @@ const (
 	// clearlyCheaper times as much, while that trails by less than hopefulShare of the margin.
 	clearlyCheaper = 0.9
 	hopefulShare   = 0.5
+	// A side that costs at most muchCheaper times as much goes on while it may be within the margin at all.
+	muchCheaper = 0.5
 )
 
 // A Race draws the sides of a comparison in rounds, and ends as soon as they
@@ -31,6 +33,9 @@ type Race struct {
 	Ranks *stats.Race
 	// Margin is the one that the samples were drawn under.
 	Margin float64
+	// Hasty ends the race as the logs of earlier releases did: with no second
+	// look at single cases, and no more patience for a much cheaper side.
+	Hasty bool
 	// Rounds counts the whole ones so far.
 	Rounds, MaxRounds int
 	// Decided says that the race ended with its answer.
@@ -38,6 +43,8 @@ type Race struct {
 
 	runners []runner
 	started bool
+	// trailing holds the places of the cases that are drawn again, once a candidate's mean is cleared.
+	trailing []int
 	// strict is Duel with every sample that met a fault counted as a failure.
 	strict *stats.Duel
 	// faults marks the samples that met one, until their round.
@@ -78,6 +85,7 @@ func NewRace(sides [][]*Case, margin float64) *Race {
 		r.strict = stats.NewDuel(len(sides[0]), margin)
 	} else {
 		r.Ranks = stats.NewRace(len(sides), margin)
+		r.Ranks.Spare = r.spares
 	}
 	return r
 }
@@ -110,17 +118,60 @@ func (r *Race) Grant(cases []*Case) {
 		}
 		return
 	}
-	goesOn := r.countRound()
-	for side, runner := range r.runners {
-		if goesOn && (r.Ranks == nil || r.Ranks.Running(side)) {
-			for _, c := range runner.cases {
-				c.Granted = r.Rounds + 1
-			}
+	switch {
+	case r.Decided:
+		r.countFollowUp()
+	case r.countRound():
+		r.grantRound()
+	case r.Decided && r.Duel != nil && r.Duel.Cleared() && !r.Hasty:
+		for i := range r.runners[0].cases {
+			r.followUp(i)
 		}
 	}
 	for _, c := range cases {
 		if c.Tally.N >= c.Granted && !c.Done() {
 			c.Tally.Closed = true
+		}
+	}
+}
+
+func (r *Race) grantRound() {
+	for side, runner := range r.runners {
+		if r.Ranks == nil || r.Ranks.Running(side) {
+			for _, c := range runner.cases {
+				c.Granted = r.Rounds + 1
+			}
+		}
+	}
+}
+
+// followUp draws a case once more on both sides, if it trails and has not reached
+// the cap. A dead case hardly moves the mean of many, and only its own samples can show it.
+func (r *Race) followUp(i int) {
+	if !r.Duel.Trails(i) || r.runners[0].cases[i].Granted >= r.MaxRounds {
+		return
+	}
+	r.trailing = append(r.trailing, i)
+	for _, runner := range r.runners {
+		runner.cases[i].Granted++
+	}
+}
+
+func (r *Race) countFollowUp() {
+	drawn := r.trailing
+	r.trailing = nil
+	for _, i := range drawn {
+		var passed []bool
+		for _, runner := range r.runners {
+			// A case that is short of its grant was lost to errors.
+			if c := runner.cases[i]; c.Tally.N >= c.Granted {
+				passed = append(passed, c.Tally.Passes > runner.before[i].Passes)
+				runner.before[i] = c.Tally
+			}
+		}
+		if len(passed) == len(r.runners) {
+			r.Duel.FollowUp(i, passed[0], passed[1])
+			r.followUp(i)
 		}
 	}
 }
@@ -201,9 +252,17 @@ func (r *Race) hasChoice() bool {
 		}
 	}
 	return !slices.ContainsFunc(running, func(side int) bool {
-		cheaper := r.runners[side].cost() < clearlyCheaper*lowest
-		return cheaper && r.Ranks.Difference(side, leader).Value > -hopefulShare*r.Margin
+		cost, lead := r.runners[side].cost(), r.Ranks.Difference(side, leader)
+		return cost < clearlyCheaper*lowest && lead.Value > -hopefulShare*r.Margin ||
+			cost < muchCheaper*lowest && lead.High > -r.Margin && !r.Hasty
 	})
+}
+
+// spares reports whether a side that is shown to be worse than another is still worth
+// drawing, as it costs much less and looks to be within the margin.
+func (r *Race) spares(side, beater int) bool {
+	return !r.Hasty && r.runners[side].cost() < muchCheaper*r.runners[beater].cost() &&
+		r.Ranks.Difference(side, beater).Value > -r.Margin
 }
 
 // cost is the mean for a sample, or NaN if it is unknown.

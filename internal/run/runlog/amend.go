@@ -6,7 +6,8 @@ import "github.com/driftstat/driftstat/internal/run/runlog/old"
 // lacks. A log is only appended to, so they take a line of their own. [Open]
 // applies it to the header; [ReadHeader] does not read so far.
 type Amendment struct {
-	Strict bool `json:"strict,omitempty"`
+	Strict  bool `json:"strict,omitempty"`
+	NoShift bool `json:"no_shift,omitempty"`
 	// Against and Kept are set only by an earlier release, and replace the header's.
 	Against string      `json:"against,omitempty"`
 	Kept    old.Against `json:"kept,omitempty"`
@@ -18,9 +19,8 @@ type amendmentLine struct {
 
 // ApplyTo changes a header to what it would be had the run begun with these flags.
 func (a Amendment) ApplyTo(h *Header) {
-	if a.Strict {
-		h.Options.Strict = true
-	}
+	h.Options.Strict = h.Options.Strict || a.Strict
+	h.Options.NoShift = h.Options.NoShift || a.NoShift
 	if a.Kept != nil && a.Kept.Valid() {
 		h.Options.Against = a.Against
 		h.Against = a.Kept
@@ -29,7 +29,7 @@ func (a Amendment) ApplyTo(h *Header) {
 
 // Amend logs an amendment, unless it is empty.
 func (w *Writer) Amend(a Amendment) error {
-	if !a.Strict {
+	if !a.Strict && !a.NoShift {
 		return nil
 	}
 	return w.write(amendmentLine{&a})

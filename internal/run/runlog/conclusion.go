@@ -18,11 +18,15 @@ type Concluded struct {
 }
 
 type conclusionLine struct {
-	Conclusion []Concluded `json:"conclusion"`
+	Conclusion []Concluded   `json:"conclusion"`
+	Drift      *result.Drift `json:"drift,omitempty"`
 }
 
-// Conclude logs how the cases ended. Any sample or score that is logged later voids it.
-func (w *Writer) Conclude(cases []Concluded) error { return w.write(conclusionLine{cases}) }
+// Conclude logs how the cases ended, and what the test of wording found, if it was made.
+// Any sample or score that is logged later voids it.
+func (w *Writer) Conclude(cases []Concluded, drift *result.Drift) error {
+	return w.write(conclusionLine{cases, drift})
+}
 
 func (c conclusionLine) valid() bool {
 	verdicts := []result.Verdict{result.Pass, result.Fail, result.Inconclusive, result.Error}

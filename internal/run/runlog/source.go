@@ -12,6 +12,7 @@ import (
 	"github.com/driftstat/driftstat/internal/run/runlog/importer"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/internal/warn"
+	"github.com/driftstat/driftstat/result"
 )
 
 // maxPiped bounds input that can be read only once, and so is held in memory.
@@ -27,6 +28,8 @@ type Source struct {
 	Cases []*Case
 	// Conclusion is nil unless the file is a log that ends with one.
 	Conclusion []Concluded
+	// Drift is the conclusion's finding on the wording, or nil.
+	Drift *result.Drift
 
 	// file is Path without a #NAME. held, if not nil, is read in its place: what
 	// came through a pipe, or the log that was made of imported results.
@@ -177,7 +180,7 @@ func (s *Source) index(l line) (err error) {
 		s.ignored[l.Line] = true
 		return nil
 	}
-	s.Conclusion = parsed.Conclusion
+	s.Conclusion, s.Drift = parsed.Conclusion, parsed.Drift
 	if s.Conclusion != nil {
 		s.ignored[l.Line] = true
 		return nil

@@ -35,7 +35,7 @@ type Options struct {
 	Shard string
 
 	// Provider replaces the suites'. Models replaces their model: it holds
-	// one name, or one for each side of Compare or Rank.
+	// one name, or one for each side of Compare.
 	Provider string
 	Models   []string
 	// Targets chooses among the suite's named targets, as Models does.
@@ -63,8 +63,9 @@ type Options struct {
 	Margin *float64
 	// Population makes a comparison treat the cases as drawn from a wider set.
 	Population bool
-	// NoShift keeps a comparison from testing the outputs for a shift in
-	// meaning, and so from needing an embedder for it.
+	// By makes a comparison rank its sides on that score, or on "similarity", and not on their pass rates.
+	By string
+	// NoShift keeps a comparison from testing the outputs' wording.
 	NoShift bool
 
 	// Concurrency is the most calls in flight; 0 means 8.
@@ -99,7 +100,9 @@ func (o Options) Settings() Settings {
 		Samples: o.Samples, MinPassRate: o.MinPassRate, Fixed: o.Fixed, Strict: o.Strict,
 		Provider: o.Provider, Models: o.Models, Targets: o.Targets, Replay: o.Replay,
 		Gate: o.Gate, Filter: o.Filter, Tags: o.Tags, ExcludeTags: o.ExcludeTags, Shard: o.Shard,
-		Margin: o.Margin, Population: o.Population, Adopt: o.Adopt, Add: o.Add, New: o.New, Prune: o.Prune,
+		Margin: o.Margin, Population: o.Population,
+		By: o.By, NoShift: o.NoShift,
+		Adopt: o.Adopt, Add: o.Add, New: o.New, Prune: o.Prune,
 		Snapshot: o.Snapshot, UpdateSnapshots: o.UpdateSnapshots, UpdateGoldens: o.UpdateGoldens,
 	}
 }

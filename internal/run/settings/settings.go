@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/warn"
 )
@@ -33,6 +34,8 @@ type Settings struct {
 	Prune       bool     `json:"prune,omitempty"`
 	Margin      *float64 `json:"margin,omitempty"`
 	Population  bool     `json:"population,omitempty"`
+	By          string   `json:"by,omitempty"`
+	NoShift     bool     `json:"no_shift,omitempty"`
 	// Against is set only by the logs of earlier releases, and names a run that they were compared with.
 	Against string `json:"against,omitempty"`
 
@@ -48,6 +51,8 @@ type Settings struct {
 func (s Settings) With(given Settings) Settings {
 	s.Strict = s.Strict || given.Strict
 	s.Population = s.Population || given.Population
+	s.NoShift = s.NoShift || given.NoShift
+	s.By = cmp.Or(given.By, s.By)
 	s.Gate = cmp.Or(given.Gate, s.Gate)
 	s.Margin = cmp.Or(given.Margin, s.Margin)
 	return s
@@ -79,6 +84,9 @@ func (s Settings) Validate() error {
 		return fmt.Errorf("--min-pass-rate must be from 0 to 1, not %v", *s.MinPassRate)
 	case s.Margin != nil && !(*s.Margin >= 0 && *s.Margin < 1):
 		return fmt.Errorf("--margin must be at least 0 and below 1, such as 0.05, not %v", *s.Margin)
+	case measure.Named(s.By).Unit != "":
+		return fmt.Errorf("--by takes similarity or one of the suite's scores, not %s; "+
+			"a ranking weighs cost by itself, and shows latency", s.By)
 	case s.Gate != "":
 		if _, err := suite.ParseGate(s.Gate); err != nil {
 			return fmt.Errorf("--gate: %w", err)

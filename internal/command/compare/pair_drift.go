@@ -1,0 +1,106 @@
+package compare
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/driftstat/driftstat/internal/drift"
+	"github.com/driftstat/driftstat/internal/measure"
+	"github.com/driftstat/driftstat/internal/measure/hold"
+	"github.com/driftstat/driftstat/result"
+)
+
+// tested cuts a case's first samples down to those of the rounds that every case took.
+// How many more it got depended on how they turned out.
+func tested[Sample any](p *pair, first []Sample) []Sample {
+	if p.race == nil {
+		return first
+	}
+	return first[:min(len(first), p.race.Rounds)]
+}
+
+// compareMeasures holds the candidate's measures to the baseline's. cases has an entry for each shared one.
+func (p *pair) compareMeasures(cases []*result.CasePair) {
+	held := hold.Suite{Settings: p.holds()}
+	for _, m := range p.shared {
+		candidate := m.candidate()
+		own := &hold.Case{Name: m.name, All: &candidate.Digest.Measures, First: tested(p, candidate.Digest.First())}
+		// A number that is taken in another way is not the same number.
+		if len(own.First) > 0 && !candidate.dropsChecks(m.baseline()) {
+			own.Approved = tested(p, m.baseline().Digest.First())
+		}
+		held.Cases = append(held.Cases, own)
+	}
+	if p.whyUnmeasured() == "" {
+		p.Measures = hold.Test(held)
+	} else {
+		p.Measures = hold.Describe(held)
+	}
+	for i, own := range held.Cases {
+		cases[i].Measures = own.Measures
+	}
+}
+
+// holds returns the candidate's settings. Another model's price is a choice and no
+// fault, so between two models a higher cost fails only if the suite holds it.
+func (p *pair) holds() measure.Settings {
+	settings := p.sides[1].suites[0].Suite.Measures
+	if p.sides[0].sameModelAs(p.sides[1]) {
+		return settings
+	}
+	holds := map[string]measure.Hold{}
+	for _, name := range []string{measure.Cost, measure.Tokens} {
+		noticed := measure.Named(name).Hold
+		noticed.Fails = false
+		holds[name] = noticed
+	}
+	maps.Copy(holds, settings.Holds)
+	settings.Holds = holds
+	return settings
+}
+
+func (s *side) sameModelAs(other *side) bool {
+	a, b := s.suites[0], other.suites[0]
+	return a.Suite.Target.Provider == b.Suite.Target.Provider && a.Suite.Target.Model == b.Suite.Target.Model &&
+		slices.Equal(a.Account.Models, b.Account.Models)
+}
+
+func (p *pair) compareWording() {
+	if p.given.NoShift || p.whyUnmeasured() != "" {
+		return
+	}
+	s := drift.Suite{Settings: p.sides[1].suites[0].Suite.Wording}
+	// A sample file's verdicts come from checks that its cases do not show.
+	if p.unchecked() {
+		s.Settings = p.sides[1].suites[0].Suite.WordingSettings()
+	}
+	outputs := func(c *sideCase) (outputs []drift.Output) {
+		for _, kept := range tested(p, c.Digest.FirstOutputs()) {
+			outputs = append(outputs, kept.Output)
+		}
+		return outputs
+	}
+	for _, m := range p.measured {
+		s.Cases = append(s.Cases, drift.Case{Name: m.name, Then: outputs(m.baseline()), Now: outputs(m.candidate())})
+	}
+	p.Drift = drift.Test(s)
+}
+
+func (p *pair) hasScores() bool { return len(p.models[1].Scores) > 0 }
+
+// whyUntested explains sides with no check that nothing else could have told apart, or returns "".
+func (p *pair) whyUntested() string {
+	if p.Drift != nil || p.hasScores() {
+		return ""
+	}
+	return "No case has a check, and the wording was not tested. " +
+		"Use more samples, with neither --no-shift nor on_change: ignore, or add a check."
+}
+
+// wordingSentence is "" unless the wording changed, or there is no check to speak of.
+func (p *pair) wordingSentence() string {
+	if p.Drift == nil || !p.Drift.Changed && !p.unchecked() {
+		return ""
+	}
+	return " " + p.Drift.Reason
+}

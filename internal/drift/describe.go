@@ -1,0 +1,149 @@
+package drift
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/driftstat/driftstat/internal/measure"
+	"github.com/driftstat/driftstat/internal/phrase"
+	"github.com/driftstat/driftstat/internal/text"
+	"github.com/driftstat/driftstat/result"
+)
+
+const (
+	// mostCases is how many of the most changed cases are shown.
+	mostCases = 3
+	// commonShare is a change in a phrase's share that alters how alike the answers are.
+	commonShare = 0.5
+)
+
+// A description says how a suite's wording has changed. It is no test of its own.
+type description struct {
+	phrases []result.DriftPhrase
+	cases   []result.DriftCase
+	ignore  string
+	// variety is a clause on how far the answers differ from one another, or "".
+	variety string
+}
+
+func (t *trial) describe() (d description) {
+	phrases := t.changedPhrases()
+	leans := t.countPhrases(phrases)
+	for _, p := range phrases {
+		d.phrases = append(d.phrases, p.result())
+		d.ignore = cmp.Or(d.ignore, p.stampPattern())
+	}
+	// Answers that keep closer to the usual ones than chance would have them are less strange, not more.
+	direction := math.Copysign(1, t.strangeness()[0]+tie)
+	d.cases = t.mostChanged(leans, direction)
+	// Words that many answers gained or lost make them more or less alike, which is then no news.
+	if !slices.ContainsFunc(phrases, func(p *changedPhrase) bool { return math.Abs(p.now-p.then) >= commonShare }) {
+		d.variety = t.variety()
+	}
+	if d.variety == "" && direction < 0 && len(phrases) == 0 {
+		d.variety = "the answers keep closer to the usual ones than they did"
+	}
+	return d
+}
+
+// sentence sums the change up. suite may be "".
+func (d description) sentence(suite string) string {
+	var clauses, names []string
+	if len(d.phrases) > 0 {
+		clauses = append(clauses, phrase.Drifted(d.phrases[0]))
+	}
+	if d.variety != "" {
+		clauses = append(clauses, d.variety)
+	}
+	subject := "The wording"
+	if suite != "" {
+		subject += " of " + suite
+	}
+	if len(clauses) > 0 {
+		return subject + " changed: " + strings.Join(clauses, "; ") + "."
+	}
+	for _, c := range d.cases {
+		names = append(names, c.Name)
+	}
+	return subject + " changed, most in " + text.Some(names, mostCases) + "."
+}
+
+// variety compares how unlike each side's answers are to one another, in the cases that have two on both.
+func (t *trial) variety() string {
+	const clearly = 1.1
+	var then, now float64
+	for _, c := range t.tables {
+		if len(c.hand) > 1 {
+			then += c.spread(0, len(c.Then))
+			now += c.spread(len(c.Then), len(c.of))
+		}
+	}
+	switch {
+	case now > clearly*then:
+		return "the answers vary more than they did"
+	case then > clearly*now:
+		return "the answers vary less than they did"
+	}
+	return ""
+}
+
+// spread is 1 less the mean cosine between two of the outputs in a range.
+func (t *table) spread(from, to int) float64 {
+	var sum float64
+	for a := from; a < to; a++ {
+		sum += t.likenessTo(a, from, to)
+	}
+	return max(0, float64(to-from)-sum) / float64(to-from-1)
+}
+
+// likenessTo is the mean cosine of an output to those in a range.
+func (t *table) likenessTo(output, from, to int) float64 {
+	var sum float64
+	for other := from; other < to; other++ {
+		sum += t.cosine(int32(output), int32(other))
+	}
+	return sum / float64(to-from)
+}
+
+// mostChanged returns the cases that are strangest, and that best show the changed phrases.
+func (t *trial) mostChanged(leans map[string]float64, direction float64) (cases []result.DriftCase) {
+	meanLean := func(outputs []Output) (mean float64) {
+		for _, output := range outputs {
+			mean += leans[output.Text] / float64(len(outputs))
+		}
+		return mean
+	}
+	change := map[*table]float64{}
+	for _, c := range t.tables {
+		mean, scale := c.standard()
+		change[c] = measure.Round(direction*(c.distances[0]-mean)*scale + meanLean(c.Now) - meanLean(c.Then))
+	}
+	byChange := func(a, b *table) int { return cmp.Compare(change[b], change[a]) }
+	for _, c := range slices.SortedStableFunc(slices.Values(t.tables), byChange) {
+		if len(cases) == mostCases || len(cases) > 0 && change[c] <= 0 {
+			break
+		}
+		cases = append(cases, c.examples(leans))
+	}
+	return cases
+}
+
+// examples returns two different answers: the most typical earlier one, and the one of this run that shows most change.
+func (t *table) examples(leans map[string]float64) result.DriftCase {
+	split, all := len(t.Then), len(t.of)
+	lean := func(output int) float64 { return leans[t.answers[t.of[output]].shown] }
+	var best [2]int
+	highest := math.Inf(-1)
+	for then := range split {
+		typical := t.likenessTo(then, 0, split) - lean(then)
+		for now := split; now < all; now++ {
+			telling := t.likenessTo(now, split, all) - t.likenessTo(now, 0, split) + lean(now)
+			if sum := measure.Round(typical + telling); sum > highest && t.of[then] != t.of[now] {
+				best, highest = [2]int{then, now}, sum
+			}
+		}
+	}
+	return result.DriftCase{Name: t.Name, Then: t.Then[best[0]].Text, Now: t.Now[best[1]-split].Text}
+}
