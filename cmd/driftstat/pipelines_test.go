@@ -205,6 +205,9 @@ func TestTheShardsPipelineAddsOneNightToTheHistory(t *testing.T) {
 
 func TestThePullRequestPipelineComparesWithMainsPrompt(t *testing.T) {
 	m := newTeam(t)
+	// One case needs this many samples to rule out a fall of five points.
+	m.write("evals/bot.yaml", m.read("evals/bot.yaml")+"defaults: {samples: 200}\n")
+	m.push("main")
 	m.approve()
 	for prompt, code := range map[string]int{"kindly": 0, "rudely": 1} {
 		m.newJob("main")

@@ -73,7 +73,7 @@ func TestTheRAGExampleTellsBrokenRetrievalFromABrokenPrompt(t *testing.T) {
 		if !slices.Equal(retrieval, tt.retrieval) || !slices.Equal(answer, tt.answer) {
 			t.Errorf("%s: retrieval is blamed for %v, and the answer for %v", tt.file, retrieval, answer)
 		}
-		table := p.run(0, "report", red.Log).stdout
+		table := p.run(1, "report", red.Log).stdout
 		namesRetrieval := strings.Contains(words(table), "A fault of retrieval")
 		namesPrompt := strings.Contains(words(table), "the prompt changed")
 		if namesRetrieval != (tt.retrieval != nil) || namesPrompt != (tt.answer != nil) {

@@ -8,9 +8,6 @@ messages:
   - {role: system, content: "file://prompt.txt"}
   - {role: user, content: "{{question}}"}
 
-defaults:
-  samples: 10
-
 tasks:
   answerable:
     assert:
