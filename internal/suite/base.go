@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/driftstat/driftstat/internal/check"
 	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/text"
 )
@@ -19,8 +20,23 @@ type base struct {
 	// each key that the row does not set itself.
 	checkUses []use
 	keyUses   map[string][]use
+	scratch   *scratch
+	// lastAssert and lastRequire are the checks of its latest test.
+	lastAssert, lastRequire []check.Spec
 	// used is set once a test has the task.
 	used bool
+}
+
+// A scratch is the one draft that the tests take in turn, as making its fields anew would take most of the time.
+type scratch struct {
+	draft  draft
+	fields node.Fields
+}
+
+func newScratch() *scratch {
+	s := new(scratch)
+	s.fields = s.draft.testFields()
+	return s
 }
 
 // validateShared finds the faults in defaults and tasks, even if no test uses them.
@@ -58,6 +74,7 @@ func (l *loader) buildBases() error {
 		l.noteUses(l.template.uses)
 	}
 	shared := &base{draft: draft{Case: Case{Settings: Defaults()}, tools: l.tools}, keyUses: map[string][]use{}}
+	shared.scratch = newScratch()
 	// validateShared reports the faults of the defaults and the tasks.
 	_ = l.defaults.Decode("", shared.sharedFields(FromDefaults))
 	if err := l.addLayer(shared, l.defaults); err != nil {
@@ -144,7 +161,7 @@ func (b *base) opening() *template {
 	return nil
 }
 
-// draft layers a test over its task and the defaults.
+// draft layers a test over its task and the defaults. The draft is valid until the next is made.
 func (l *loader) draft(t test) (*draft, error) {
 	var task *node.Node
 	if name := t.node.Get("task"); name != nil {
@@ -152,13 +169,14 @@ func (l *loader) draft(t test) (*draft, error) {
 	}
 	b := l.bases[task]
 	b.used = true
-	d := new(b.draft)
+	d := &b.scratch.draft
+	*d = b.draft
 	d.base = b
 	d.Pos = t.node.Pos
 	d.fromFile = t.fromFile
 	d.vars = map[string]*node.Node{}
 	d.spare = t.spare
-	err := t.node.DecodeWithHints("a test", d.testFields(), home)
+	err := t.node.DecodeWithHints("a test", b.scratch.fields, home)
 	d.Task = text.Name(d.Task)
 	if task != nil {
 		d.Task = task.Key

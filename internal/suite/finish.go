@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/driftstat/driftstat/internal/check"
@@ -76,8 +77,18 @@ func (f *finisher) finishCase() error {
 		inputErr = f.finishTurns(input)
 	}
 	d.takeOutOffChecks()
+	d.Assert, d.Require = sameAsLast(&d.base.lastAssert, d.Assert), sameAsLast(&d.base.lastRequire, d.Require)
 	return errors.Join(inputErr, goldenErr, f.finishContext(), f.finishScores(),
 		f.finishAgent(d), assertErr, requireErr)
+}
+
+// sameAsLast returns the last test's checks in place of these if they are the same, which saves much of a case's memory.
+// Lists of checks are therefore never changed in place.
+func sameAsLast(last *[]check.Spec, specs []check.Spec) []check.Spec {
+	if len(specs) != len(*last) || !reflect.DeepEqual(specs, *last) {
+		*last = slices.Clip(specs)
+	}
+	return *last
 }
 
 // fillerFor returns the filler for a value that may be the test's own, or the

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/driftstat/driftstat/internal/input/node"
 )
@@ -38,6 +39,11 @@ func buildTargets(path string, root, targets *node.Node) (*Suite, error) {
 // overlay returns the suite's tree with the target's keys in place of its own.
 func overlay(root, target *node.Node) *node.Node {
 	merged := without(root, "targets")
+	// Building a suite empties its list of tests.
+	if tests := root.Get("tests"); tests != nil && tests.Kind == node.List {
+		merged = without(merged, "tests")
+		merged.Items = append(merged.Items, listOf(tests.Pos, tests.Key, slices.Clone(tests.Items)...))
+	}
 	now, before := target.Get("provider"), root.Get("provider")
 	if now != nil && before != nil && now.Text != before.Text {
 		merged = without(merged, "config")

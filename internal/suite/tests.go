@@ -3,6 +3,7 @@ package suite
 import (
 	"bytes"
 	"encoding/json"
+	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func (l *loader) readTests(value *node.Node) error {
 	if value.Kind == node.Map {
 		return value.Want(`a list (start each test with "- ") or the path of a file`)
 	}
-	for _, item := range value.OneOrMany() {
+	for item := range drain(value.OneOrMany()) {
 		read := l.addTyped
 		if item.Kind == node.Scalar {
 			read = l.readFiles
@@ -47,6 +48,21 @@ func (l *loader) readTests(value *node.Node) error {
 		}
 	}
 	return nil
+}
+
+// drain lets go of each test as it is read, so that a long list and its cases are not in memory together.
+func drain(tests []*node.Node) iter.Seq[*node.Node] {
+	const short = 1000
+	return func(yield func(*node.Node) bool) {
+		for i, item := range tests {
+			if len(tests) > short {
+				tests[i] = nil
+			}
+			if !yield(item) {
+				return
+			}
+		}
+	}
 }
 
 // addTyped takes a test that was written in YAML, where every key must be known.
@@ -159,7 +175,7 @@ func (l *loader) readYAML(path string, data []byte, key string) error {
 	if list.Kind != node.List && list.Kind != node.Null {
 		return list.Errorf(`a file of tests must be a list; start each test with "- ", and keep other keys in the suite`)
 	}
-	for _, item := range list.Items {
+	for item := range drain(list.Items) {
 		if err := l.addTyped(item); err != nil {
 			return err
 		}

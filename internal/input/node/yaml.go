@@ -28,7 +28,7 @@ func ParseYAML(file string, data []byte) (*Node, error) {
 	if json.Valid(data) && bytes.Contains(data, []byte(`\u`)) {
 		return ParseJSON(Pos{file, 1}, data)
 	}
-	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	source := strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
 	if rest, ok := strings.CutPrefix(source, "%YAML 1.2"); ok {
 		source = rest // the versions differ in what a bare word means, and here it is text
 	}
@@ -36,15 +36,26 @@ func ParseYAML(file string, data []byte) (*Node, error) {
 		return nil, Pos{File: file}.Errorf("more than the limit of %d keys, items and other punctuation; "+
 			"move the tests to a CSV or JSONL file", maxMarks)
 	}
+	if root := parseInPieces(file, source); root != nil {
+		return root, nil
+	}
+	return newYAMLBuilder(file, 0).parse(source)
+}
+
+// newYAMLBuilder is for text that follows so many lines of its file.
+func newYAMLBuilder(file string, linesBefore int) *yamlBuilder {
+	return &yamlBuilder{file: file, linesBefore: linesBefore, anchors: map[*yaml.Node]anchor{}}
+}
+
+func (b *yamlBuilder) parse(source string) (*Node, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(source))
-	b := yamlBuilder{file: file, anchors: map[*yaml.Node]anchor{}}
-	root := &Node{Pos: Pos{file, 1}}
+	root := &Node{Pos: Pos{b.file, 1}}
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return root, nil
 		} else if err != nil {
-			return nil, yamlSyntaxError(file, source, err)
+			return nil, yamlSyntaxError(b.file, source, err)
 		}
 		for _, body := range document.Content {
 			n, err := b.build(body, 0)
@@ -71,8 +82,9 @@ func countMarks(source string) int {
 }
 
 type yamlBuilder struct {
-	file    string
-	anchors map[*yaml.Node]anchor
+	file        string
+	linesBefore int
+	anchors     map[*yaml.Node]anchor
 	// size is the weight of all that was built, aliases expanded; expansion
 	// is the part that aliases added.
 	size, expansion int
@@ -98,7 +110,7 @@ func (b *yamlBuilder) build(source *yaml.Node, depth int) (*Node, error) {
 }
 
 func (b *yamlBuilder) value(source *yaml.Node, depth int) (*Node, error) {
-	n := &Node{Pos: Pos{b.file, source.Line}}
+	n := &Node{Pos: Pos{b.file, b.linesBefore + source.Line}}
 	b.deepest = max(b.deepest, depth)
 	if depth > MaxDepth {
 		return nil, tooDeep(n.Pos)
@@ -129,7 +141,7 @@ func (b *yamlBuilder) value(source *yaml.Node, depth int) (*Node, error) {
 	}
 	n.Text = source.Value
 	if source.Style&yaml.LiteralStyle != 0 {
-		n.TextLine = int32(source.Line) + 1
+		n.TextLine = int32(n.Line) + 1
 	}
 	if source.Tag != "!!null" {
 		n.Kind, n.Bare = Scalar, source.Style == 0
