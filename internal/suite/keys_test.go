@@ -23,7 +23,7 @@ tests:
 }
 
 func TestACaseWithoutTheNewerKeysIsStoredWithoutThem(t *testing.T) {
-	s := files{"s.yaml": "tests: [{name: a, gate: statistical, on_error: redraw, skip: false}]"}.mustLoad(t)
+	s := files{"s.yaml": "tests: [{name: a, gate: statistical, skip: false}]"}.mustLoad(t)
 	equal(t, "case", encoded(s.Cases[0]),
 		`{"name":"a","samples":50,"min_pass_rate":0.9,"gate":"statistical","max_error_rate":0.1,"timeout_ms":120000}`)
 }
