@@ -227,7 +227,7 @@ func (l *loader) buildCases() error {
 		l.faults = append(l.faults, err)
 	}
 	if len(l.faults) > 0 {
-		return errors.Join(l.faults...)
+		return errors.Join(append(l.faults, nameCases(l.suite.Cases))...)
 	}
 	if l.testCount == 0 {
 		at := node.Pos{File: l.suite.Path, Line: 1}
@@ -252,6 +252,10 @@ func (l *loader) addTest(t test) error {
 	}
 	if err != nil {
 		l.faults = append(l.faults, err)
+		// Its name may be a fault too, which is best listed now.
+		if d.Name != "" {
+			l.suite.Cases = append(l.suite.Cases, &Case{Pos: d.Pos, Name: d.Name, Unnamed: d.Unnamed})
+		}
 		if len(l.faults) > node.MaxFaults || l.growth.spent() {
 			return errEnoughFaults
 		}
