@@ -120,6 +120,9 @@ type Case struct {
 	Bound
 	// Ceiling, unless it is 0, is the highest that the threshold may be, so that it leaves room for rewording.
 	Ceiling float64 `json:"ceiling,omitempty"`
+	// Least is 0 unless the samples were too few for a threshold of the case's own. It
+	// then takes its task's if that is lower, but no lower than this.
+	Least float64 `json:"least,omitempty"`
 	// Outliers counts the good samples that were too unlike the rest to have a say in the threshold.
 	Outliers int `json:"outliers,omitempty"`
 	// Parts is nil unless the case has a JSON golden, or a golden on an earlier turn.

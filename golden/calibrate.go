@@ -69,7 +69,7 @@ func Calibrate(
 	}
 	b.poolTasks()
 	for _, m := range measured {
-		m.deriveThreshold()
+		b.deriveThreshold(m.Case)
 	}
 	return b, tryThresholds(measured, junk), nil
 }
@@ -104,11 +104,11 @@ func (b *Baseline) poolTasks() {
 	}
 }
 
-// deriveThreshold sets a case's threshold from its similarities.
-func (c *Case) deriveThreshold() {
+// deriveThreshold sets a case's threshold from its similarities, and its task's if they are very few.
+func (b *Baseline) deriveThreshold(c *Case) {
 	if len(c.Similarities) > 0 {
 		c.derive()
-		c.Threshold = c.underCeiling(c.Threshold)
+		c.Threshold = c.choose(c.Threshold, b.Tasks[c.Task].Threshold)
 	}
 }
 

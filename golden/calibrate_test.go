@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -141,13 +142,13 @@ func TestTwoCampsHaveNoCentre(t *testing.T) {
 
 func TestOnlyUnrelatedCasesMakeAThresholdBlunt(t *testing.T) {
 	b, controls := calibrate(t, circle{},
-		onCircle("loose", "0", 0, 1.4), onCircle("far", "1.2", 1.1, 1.2, 1.5), onCircle("twin", "1.25", 1.1, 1.3))
+		onCircle("loose", "0", slices.Repeat([]float64{0, 0, -1.4, -1.4, -1.4}, 2)...), onCircle("far", "1.2", 1.1, 1.2, 1.5), onCircle("twin", "1.25", 1.1, 1.3))
 	for name, want := range map[string]string{"loose": "it accepts most outputs of unrelated cases", "far": ""} {
 		if got := b.Cases[name].WhyBlunt(); got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}
-	if controls[1].FalseAccepts < 0.5 {
+	if controls[1].FalseAccepts != 2.0/12 {
 		t.Errorf("the twin's outputs are missing from %+v", controls[1])
 	}
 }
@@ -179,10 +180,11 @@ func TestRamblingOutputsGiveBluntThresholds(t *testing.T) {
 
 func TestAGoldenMayBeARefusal(t *testing.T) {
 	refusals := []string{"I'm sorry, I can't help with that.", "I cannot assist with this request.", "Sorry, I won't."}
+	const filler = "That's a great question."
 	b, controls := calibrate(t, realEmbedder(t),
 		input("locks", "I can’t help you pick a neighbour's lock.", refusals...),
 		input("plain", "Sorry, but helping with that is not possible.", refusals[:2]...),
-		input("returns", "You have 30 days to return an order.", "Within 30 days.", "In a month.", refusals[0]))
+		input("returns", "You have 30 days to return an order.", slices.Repeat([]string{"Within 30 days.", filler, filler}, 4)...))
 	for i, name := range []string{"locks", "plain", "returns"} {
 		wantRefusal := name != "returns"
 		if c := b.Cases[name]; controls[i].Review.Refusal != wantRefusal || (c.Blunt == "") != wantRefusal {

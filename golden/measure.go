@@ -95,7 +95,7 @@ func (m *measurement) record(vectors [][]float32, junk *nonAnswers) {
 	m.setOutliersAside(junk)
 	m.Outliers = len(m.review.Outliers)
 	if len(m.scored) > 0 {
-		m.Ceiling = m.ceiling(junk)
+		m.Ceiling, m.Least = m.ceiling(junk), m.least(junk)
 	}
 	for _, s := range m.scored {
 		m.Similarities = append(m.Similarities, s.Score)

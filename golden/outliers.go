@@ -44,7 +44,7 @@ func (m *measurement) nonAnswerLevel(junk *nonAnswers) float64 {
 
 // setOutliersAside takes from the scored outputs those that are far less like the golden than
 // the rest. One refusal that passed the other checks would otherwise set a threshold that passes all refusals.
-// They are always fewer than half.
+// Beside a written golden they are always fewer than half.
 func (m *measurement) setOutliersAside(junk *nonAnswers) {
 	all := m.scored
 	if len(all) == 0 {
@@ -78,6 +78,12 @@ func (m *measurement) setOutliersAside(junk *nonAnswers) {
 		}
 	}
 	count = min(count, (len(all)-1)/2)
+	// Many answers to an open question are no nearer to an adopted golden than a refusal is. Failing
+	// them lowers the approved rate, where passing them would pass refusals too.
+	far := below(m.nonAnswerLevel(junk) + junk.distance(leastRoom))
+	if m.Adopted != "" && 4*far <= 3*len(all) {
+		count = max(count, far)
+	}
 	m.review.Outliers, m.scored = all[:count], all[count:]
 }
 
@@ -102,6 +108,20 @@ func (m *measurement) ceiling(junk *nonAnswers) float64 {
 	}
 	ceiling := min(median-junk.distance(leastRoom), max(median-junk.distance(rewordingRoom), least))
 	return math.Ceil(max(ceiling, junk.level(FarMiss))*1e3) / 1e3
+}
+
+// least returns the case's [Case.Least]: a level that still fails non-answers. The task's threshold says
+// nothing of a golden in a language that the embedder was not made for.
+func (m *measurement) least(junk *nonAnswers) float64 {
+	const fewSamples = 10
+	if len(m.scored)+m.Outliers >= fewSamples || m.foreign {
+		return 0
+	}
+	least := max(m.nonAnswerLevel(junk), junk.base) + junk.distance(leastRoom)
+	if m.Adopted == "" && !m.review.Refusal {
+		least = max(least, junk.level(FarMiss))
+	}
+	return math.Ceil(least*1e3) / 1e3
 }
 
 // hasForeignGolden reports whether a golden is in a language that the embedder was not made for.

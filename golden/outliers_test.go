@@ -35,8 +35,8 @@ func TestOutliersSetNoThreshold(t *testing.T) {
 			b, _ := calibrate(t, realEmbedder(t), input("c", returns, outputs...))
 			c := b.Cases["c"]
 			threshold, _ := b.ThresholdFor("c", golden.Output{Text: bad})
-			if c.Outliers != count || c.Rank == 0 || golden.Accepts(similarityTo(t, returns, bad), threshold) {
-				t.Errorf("%d of %q: %d outliers, rank %d, threshold %v", count, bad, c.Outliers, c.Rank, threshold)
+			if c.Outliers != count || golden.Accepts(similarityTo(t, returns, bad), threshold) {
+				t.Errorf("%d of %q: %d outliers, threshold %v", count, bad, c.Outliers, threshold)
 			}
 		}
 	}
@@ -62,5 +62,17 @@ func TestAnEnglishEmbedderCannotHoldALooseForeignThreshold(t *testing.T) {
 		if why := b.Cases["c"].WhyBlunt(); (why != "") != tooLoose {
 			t.Errorf("%q gives %v: %q", output, b.Cases["c"].Threshold, why)
 		}
+	}
+}
+
+func TestVeryFewSamplesBorrowTheirTasksThresholdDownToAFarMiss(t *testing.T) {
+	inputs := []golden.Input{onCircle("near", "0", 0.1), onCircle("other", "0", 0.9), onCircle("far", "0", 1.4)}
+	for i := range inputs {
+		inputs[i].Task = "t"
+	}
+	b, _ := calibrate(t, circle{}, inputs...)
+	threshold, judged := b.ThresholdFor("far", inputs[2].Outputs[0])
+	if b.Cases["near"].Threshold != golden.FarMiss || !judged || threshold != golden.FarMiss || b.Cases["far"].Blunt != "" {
+		t.Errorf("got %+v, and %v for %+v", b.Cases["near"], threshold, b.Cases["far"])
 	}
 }

@@ -71,18 +71,27 @@ func (b *Baseline) ThresholdFor(name string, o Output) (threshold float64, ok bo
 	if i < 0 {
 		return c.Threshold, true
 	}
-	threshold = c.without(c.Similarities[i])
-	if c.Rank == 0 && c.Ceiling == 0 { // formats 1 and 2 fell back on the task's threshold
-		threshold = min(threshold, b.Tasks[c.Task].without(c.Similarities[i]))
+	own, pooled := c.without(c.Similarities[i]), math.Inf(1)
+	if task := b.Tasks[c.Task]; task != nil {
+		pooled = task.without(c.Similarities[i])
 	}
-	return c.underCeiling(threshold), !math.IsInf(threshold, 1)
+	threshold = c.choose(own, pooled)
+	return threshold, !math.IsInf(threshold, 1)
 }
 
-func (c *Case) underCeiling(threshold float64) float64 {
-	if c.Ceiling == 0 {
-		return threshold
+// choose returns the threshold that the case's own bound and its task's give. It is +Inf if there is neither.
+func (c *Case) choose(own, pooled float64) float64 {
+	isOldFormat := c.Ceiling == 0
+	if c.Least != 0 || isOldFormat && c.Rank == 0 {
+		own = min(own, pooled)
 	}
-	return min(threshold, c.Ceiling)
+	if isOldFormat || math.IsInf(own, 1) {
+		return own
+	}
+	if c.Least != 0 {
+		return max(c.Least, min(own, c.Ceiling))
+	}
+	return min(own, c.Ceiling)
 }
 
 // without returns the similarity at the bound's rank once one is taken away,

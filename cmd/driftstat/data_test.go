@@ -42,7 +42,7 @@ func TestCalibrateAndCompareOnRealTexts(t *testing.T) {
 	p.write("goldens.jsonl", strings.Join(goldens, ""))
 	p.write("suite.yaml", fmt.Sprintf("provider: replay\nconfig: {path: %q}\ntests: goldens.jsonl\n", outputs(2)))
 	calibration := decoded[result.Calibration](p, p.run(0, "calibrate", "suite.yaml", "--json"))
-	if pooled := calibration.Tasks[0].Bound; len(pooled.Similarities) != 251 || pooled.Rank != 7 || !strings.Contains(codes(calibration.Warnings), "weak_guarantee") {
+	if pooled := calibration.Tasks[0].Bound; len(pooled.Similarities) != 251 || pooled.Rank != 7 {
 		t.Errorf("got %d similarities and rank %d", len(pooled.Similarities), pooled.Rank)
 	}
 	for _, version := range []int{1, 3} {

@@ -209,7 +209,7 @@ func TestApproveCalibratesWhatIsMissingAndKeepsTheRest(t *testing.T) {
 	a := p.approve(driftstat.Options{Target: spaced(0.65)})
 	p.wantApproved("a 6/6, typed 23/24")
 	threshold := p.baseline().Cases["a"].Threshold
-	if a.Cases[0].Calibration == nil || runtest.Warned(a.Warnings, "weak_guarantee") == "" {
+	if a.Cases[0].Calibration == nil || a.Cases[0].Calibration.Bound.Rank != 0 {
 		t.Errorf("got %+v", a)
 	}
 
@@ -242,7 +242,7 @@ func TestACaseAFewGoodSamplesShortStillGetsItsOwnThreshold(t *testing.T) {
 	}}})
 	p.wantApproved("c0 56/60, c1 56/60")
 	bound := a.Cases[0].Calibration.Bound
-	if bound.Threshold != 0.6575 || bound.Epsilon != 0.052 || runtest.Warned(a.Warnings, "weak_guarantee") != "" {
+	if bound.Threshold != 0.6575 || bound.Confidence != 0.9462 || len(a.Warnings) > 0 {
 		t.Errorf("got %+v, and %v", bound, a.Warnings)
 	}
 }

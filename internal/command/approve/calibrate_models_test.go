@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -158,5 +159,23 @@ func TestAnApprovedGoldenAloneFailsFlippedFacts(t *testing.T) {
 	t.Logf("%d of %d flipped facts fail", caught, len(tests))
 	if caught < 55 {
 		t.Error("want 55 or more")
+	}
+}
+
+func TestAdoptedGoldensOfOpenQuestionsHoldOnUnseenSamples(t *testing.T) {
+	runtest.FindContradictions(t)
+	recorded := runtest.RecordedOutputs(t, testenv.Data(t, "noveltybench/gemini-1.5-pro.jsonl"))
+	var halves [2][][]string
+	for _, name := range slices.Sorted(maps.Keys(recorded)) {
+		halves[0], halves[1] = append(halves[0], recorded[name][:5]), append(halves[1], recorded[name][5:])
+	}
+	o := withRealModel(t, driftstat.Options{Adopt: true})
+	for i := range halves {
+		s := runtest.SuiteOf(t, runtest.TestsYAML(len(recorded), "assert: [not_empty: true]"))
+		r := approveAndEval(t, o, s, recording(t, halves[i]), recording(t, halves[1-i]))
+		t.Logf("%s: %d of %d unseen samples passed", r.Verdict, r.Summary.Passes, r.Summary.Samples)
+		if !r.OK() {
+			t.Error(r.Reason)
+		}
 	}
 }

@@ -200,15 +200,15 @@ func TestEvalNeverRetriesAFailedCheck(t *testing.T) {
 	}
 }
 
-func TestInRunSimilarityIsAdvisoryUnlessTypedOrAlone(t *testing.T) {
+func TestInRunANearMissFailsOnlyATypedThreshold(t *testing.T) {
 	s := runtest.SuiteOf(t, `
 tests:
-  - {name: advisory, prompt: p, golden: "1", `+runtest.WantsGood+`}
+  - {name: guessed, prompt: p, golden: "1", `+runtest.WantsGood+`}
   - {name: typed, prompt: p, golden: "1", similarity: 0.8, `+runtest.WantsGood+`}
   - {name: alone, prompt: p, golden: "1"}`)
 	r := runtest.Must(driftstat.Run(t.Context(), runtest.With(driftstat.Options{Target: &runtest.Scripted{Answer: func(sampler.Request) string { return "0.5 good" }}}), s))(t)
 	got := fmt.Sprint(r.Cases[0].Verdict, " ", r.Cases[1].Verdict, " ", r.Cases[2].Verdict)
-	if got != "pass fail fail" || runtest.Warned(r.Warnings, "low_similarity") == "" {
+	if got != "inconclusive fail inconclusive" || runtest.Warned(r.Warnings, "not_calibrated") == "" {
 		t.Errorf("got %s, %v", got, r.Warnings)
 	}
 }
