@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/driftstat/driftstat/golden"
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
 )
@@ -171,11 +172,16 @@ func (h history) records() [][]string {
 			rows = append(rows, caseNight{n, c, h.Nights[n.Night]})
 		}
 	}
+	measures := measure.Sorted(mapped(h.Measures, func(m result.MeasureHistory) string { return m.Name }))
 	return recordsOf(rows, func(n caseNight) []cell {
+		means := mapped(measures, func(name string) cell {
+			value, ok := measure.Named(name).In(n.Measures)
+			return cell{name + "_mean", known(ok && n.Samples > 0, value)}
+		})
 		decayed := slices.ContainsFunc(n.of.Alarms, func(a result.Alarm) bool {
 			return a.Start <= n.Night && (a.Recovered == nil || n.Night < *a.Recovered)
 		})
-		return []cell{
+		return append([]cell{
 			{"suite", n.of.Suite}, {"case", n.of.Name}, {"started", n.run.Started}, {"verdict", n.Verdict},
 			{"samples", n.Samples}, {"passes", n.Passes}, {"errors", n.Errors},
 			{"pass_rate", n.PassRate.Value}, {"low", n.PassRate.Low}, {"high", n.PassRate.High},
@@ -183,6 +189,6 @@ func (h history) records() [][]string {
 			{"changes", markText(n.Marks)},
 			{"model", strings.Join(n.run.Models, " ")}, {"approved_rate", n.ApprovedRate},
 			{"commit", n.run.Commit}, {"log", strings.Join(n.run.Logs, " ")},
-		}
+		}, means...)
 	})
 }

@@ -72,8 +72,8 @@ func someCases(names []string) string {
 
 // sameChange reports whether two edits put the same words in place of the same words, as those of a template do.
 func (e edit) sameChange(other edit) bool {
-	removed, added := wording.Replaced(e.Before, e.After)
-	otherRemoved, otherAdded := wording.Replaced(other.Before, other.After)
+	removed, added := text.Replaced(e.Before, e.After)
+	otherRemoved, otherAdded := text.Replaced(other.Before, other.After)
 	return removed == otherRemoved && added == otherAdded
 }
 

@@ -182,6 +182,13 @@ func simulatedHistory(nights int, names ...string) *result.History {
 		})
 	}
 	h.Nights[fall].Marks = []result.Mark{{Kind: result.ModelMark, Message: "the served model was a and is now " + hostileName}}
+	f1 := result.MeasureHistory{Suite: "shop", Name: "f1", Verdict: result.Decayed}
+	f1.Changes = []result.MeasureChange{{Start: fall, Before: 0.53, After: 0.41}}
+	for i := range nights {
+		value := 0.53 - 0.12*float64(min(1, i/fall)) + 0.01*math.Sin(float64(i*i))
+		f1.Nights = append(f1.Nights, result.MeasureNight{Night: i, Value: value, Approved: new(0.53)})
+	}
+	h.Measures = []result.MeasureHistory{f1}
 	var rates [51]stats.Estimate
 	for passes := range rates {
 		rates[passes] = stats.ClopperPearson(stats.Count{Passes: passes, N: 50}, 0.9)

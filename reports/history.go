@@ -24,6 +24,9 @@ func historyStatus(c result.CaseHistory) status {
 	if last := latest(c); c.Verdict == result.Inconclusive && last.ApprovedRate == nil && last.MinPassRate == 0 {
 		return notGated
 	}
+	if c.Verdict == result.Steady && latest(c).Worse && !c.Retired {
+		return worse
+	}
 	return statusOf(c.Verdict)
 }
 
@@ -90,8 +93,9 @@ func (h history) figures() []figure {
 		return nil
 	}
 	rate := h.Nights[last].PassRate
+	note := cmp.Or(when(math.IsNaN(rate.Value), "nothing was measured"), rateInterval(rate))
 	return []figure{
-		{"Latest pass rate", phrase.Percent(rate.Value), rateInterval(rate)},
+		{"Latest pass rate", phrase.Percent(rate.Value), note},
 		{"Nights", fmt.Sprint(len(h.Nights)), h.nightName(0) + " to " + h.nightName(last) + ", UTC"},
 	}
 }
@@ -101,6 +105,7 @@ func (h history) outline() *outline {
 	o := &outline{
 		Command: "history", Subject: text.Some(suites, 3), Verdict: h.Verdict, Reason: h.Reason,
 		Warnings: newWarningSet(h.Warnings, len(suites) > 1), Changes: h.changes(), charts: h.charts,
+		Findings: h.lastingChanges(), Edits: h.edits(),
 	}
 	if len(h.Nights) > 0 {
 		last := h.Nights[len(h.Nights)-1]
@@ -114,6 +119,9 @@ func (h history) outline() *outline {
 	l := h.listing(sparkNights)
 	setRows(o, h.sortedCases(), func(c result.CaseHistory) row { return h.row(c, l.label(c)) }, l.fields)
 	o.Figures = append(h.figures(), o.casesFigure())
+	if len(h.Measures) > 0 {
+		o.Grids = []grid{h.measureListing(sparkNights).grid("Measures", h.sortedMeasures())}
+	}
 	o.Advice = when(h.Verdict == result.Decayed, "Look at what changed on the day that each fall began.")
 	return o
 }
@@ -167,9 +175,30 @@ func (h history) nightName(i int) string {
 	return date(i)
 }
 
+// nightAndCommit adds the commit that the night ran at, if that is known.
+func (h history) nightAndCommit(i int) string {
+	commit := h.Nights[i].Commit
+	return h.nightName(i) + when(commit != "", " (commit "+shortCommit(commit)+")")
+}
+
+// edits gives the changes of prompt, the latest first.
+func (h history) edits() (edits []edit) {
+	for i, night := range slices.Backward(h.Nights) {
+		for _, mark := range where(night.Marks, isEdit) {
+			edits = append(edits, edit{
+				Title:       "On " + h.nightAndCommit(i) + ", " + mark.Message,
+				BeforeLabel: "Before", Before: mark.Before, AfterLabel: "After", After: mark.After,
+			})
+		}
+	}
+	return edits
+}
+
+func isEdit(m result.Mark) bool { return m.Before != m.After }
+
 func (h history) alarmSentence(c result.CaseHistory, a result.Alarm) string {
 	s := fmt.Sprintf("A fall that probably began on %s was shown on %s; %d of %d passed in that spell",
-		h.nightName(a.Start), h.nightName(a.Night), a.Passes, a.Samples)
+		h.nightAndCommit(a.Start), h.nightName(a.Night), a.Passes, a.Samples)
 	if a.Throughout {
 		reference := cmp.Or(when(latest(c).ApprovedRate != nil, "approved rate"), "minimum")
 		s = fmt.Sprintf("Below its %s throughout: %d of %d passed since %s",
@@ -181,12 +210,13 @@ func (h history) alarmSentence(c result.CaseHistory, a result.Alarm) string {
 	return s + "."
 }
 
-// changes lists the marks, the latest first.
+// changes lists the marks that edits does not, the latest first.
 func (h history) changes() (lines []string) {
 	for i, night := range slices.Backward(h.Nights) {
 		for _, mark := range night.Marks {
-			commit := when(night.Commit != "", " (commit "+shortCommit(night.Commit)+")")
-			lines = append(lines, h.nightName(i)+": "+mark.Message+commit)
+			if !isEdit(mark) {
+				lines = append(lines, h.nightAndCommit(i)+": "+mark.Message)
+			}
 		}
 	}
 	return lines
@@ -240,6 +270,12 @@ func (h history) print(p *page) {
 			p.say("%s: %s", l.label(c), h.alarmSentence(c, *alarm))
 		}
 	}
+	h.measureListing(min(30, p.Width/4)).print(p, h.sortedMeasures(), mostRows)
+	p.gap()
+	for _, change := range shown(p, h.lastingChanges(), mostChanges) {
+		p.sayAny(change)
+	}
+	p.edits(h.edits())
 	p.gap()
 	changes := h.changes()
 	listed := shown(p, changes, mostChanges)

@@ -76,11 +76,12 @@ type htmlSection struct {
 	Trend   *trendChart
 	Scatter *scatterChart
 	// Order says how the cases are sorted.
-	Order   string
-	Moved   []movedView
-	Diffs   []editView
-	Tables  []htmlGrid
-	Filters []tally
+	Order    string
+	Measured []measureChart
+	Moved    []movedView
+	Diffs    []editView
+	Tables   []htmlGrid
+	Filters  []tally
 	// Titles head the cases' cells, and Widths are their columns' in CSS.
 	Titles []string
 	Widths template.CSS

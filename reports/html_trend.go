@@ -24,6 +24,8 @@ const (
 // A trendChart shows pass rates night by night. Its axis is the upright one.
 type trendChart struct {
 	*axis
+	// Of says what the line is, and HeldTo what the dashed one is.
+	Of, HeldTo string
 	// These are paths: the rates, a dot on each, their intervals and what they were held to.
 	Line, Dots, Band, Limit string
 	Marks                   []trendMark
@@ -66,6 +68,9 @@ func (h history) charts(s *htmlSection) {
 		points = append(points, trendPoint{night: i, rate: n.PassRate, marks: n.Marks})
 	}
 	s.Trend = h.trend(points, nil, chartPoints, chartPoints)
+	// A chart for each measure stands for their table.
+	s.Tables = nil
+	s.Measured = mapped(first(h.sortedMeasures(), htmlListed), h.measureChart)
 	// Each row's chart stands for its sparkline.
 	s.Titles = s.Columns[min(1, len(s.Columns)):]
 }
@@ -114,10 +119,12 @@ func (h history) trend(points []trendPoint, alarms []result.Alarm, most, mostNam
 		earliest = points[0].night
 	}
 	nights := &axis{low: float64(earliest) - 0.5, high: float64(last) + 0.5}
-	c := &trendChart{axis: axisToOne(0, percentLabel)}
+	c := &trendChart{
+		axis: axisToOne(0, percentLabel), Of: "pass rate and its 90% interval", HeldTo: "minimum, or approved rate",
+	}
 	if most != sparkPoints {
 		c.axis = axisToOne(lowestRate(points), percentLabel)
-		h.label(c, points, nights, mostNamed)
+		h.label(c, points, nights, mostNamed, phrase.Percent)
 	}
 	c.drawRates(points, nights)
 	c.drawLimit(points, nights)
@@ -153,7 +160,7 @@ func lowestRate(points []trendPoint) float64 {
 }
 
 // label dates the chart's axis, its marks and its points.
-func (h history) label(c *trendChart, points []trendPoint, nights *axis, mostNamed int) {
+func (h history) label(c *trendChart, points []trendPoint, nights *axis, mostNamed int, show func(float64) string) {
 	earliest, last := int(math.Round(nights.low+0.5)), len(h.Nights)-1
 	steps := min(4, last-earliest)
 	for step := range steps + 1 {
@@ -164,7 +171,7 @@ func (h history) label(c *trendChart, points []trendPoint, nights *axis, mostNam
 		name := h.nightName(p.night) + ": "
 		if len(points) <= mostNamed {
 			s := nights.stretch(p.night, p.night+1)
-			s.Text = name + joined("; ", phrase.Percent(p.rate.Value), markText(p.marks))
+			s.Text = name + joined("; ", show(p.rate.Value), markText(p.marks))
 			c.Points = append(c.Points, s)
 		}
 		if len(p.marks) > 0 {
@@ -178,7 +185,7 @@ func (h history) label(c *trendChart, points []trendPoint, nights *axis, mostNam
 // letters returns one for each kind among the marks, and adds those kinds to the legend.
 func (c *trendChart) letters(marks []result.Mark) (letters string) {
 	for _, m := range marks {
-		kind := markKind{strings.ToUpper(m.Kind[:min(1, len(m.Kind))]), m.Kind + " changed"}
+		kind := markKind{strings.ToUpper(m.Kind[:min(1, len(m.Kind))]), m.Kind + when(m.Kind != result.OutageMark, " changed")}
 		if !slices.Contains(c.Kinds, kind) {
 			c.Kinds = append(c.Kinds, kind)
 		}

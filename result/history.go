@@ -17,8 +17,8 @@ const (
 // A History follows each case over stored evaluations. Its JSON form is what --json prints.
 type History struct {
 	Format int `json:"format"`
-	// Verdict is Decayed if any case is. Otherwise it is Fail if a suite's latest
-	// night failed, Inconclusive if that night was unmeasured or low, or else Steady.
+	// Verdict is Decayed if any case or measure is. Otherwise it is Fail if a suite's latest night
+	// failed, Inconclusive if that night was unmeasured or low, Changed if it differs, or else Steady.
 	Verdict Verdict `json:"verdict"`
 	// Reason explains the verdict in a sentence.
 	Reason string `json:"reason"`
@@ -26,14 +26,16 @@ type History struct {
 	// Nights are oldest first, and there is at least one. Every field named
 	// night or start holds an index into them.
 	Nights []Night `json:"nights"`
+	// Measures are by suite, and then in the order of an evaluation's.
+	Measures []MeasureHistory `json:"measures"`
 	// Cases are in order of first appearance.
 	Cases    []CaseHistory `json:"cases"`
 	Warnings []Warning     `json:"warnings"`
 }
 
-// OK reports whether the history is no cause to fail: decay, or a
+// OK reports whether the history is no cause to fail: decay, a change, or a
 // latest night that failed, is one only if it is Strict.
-func (h *History) OK() bool { return !h.Strict || h.Verdict != Decayed && h.Verdict != Fail }
+func (h *History) OK() bool { return !h.Strict || h.Verdict == Steady || h.Verdict == Inconclusive }
 
 // A Night is one run of Eval, at whatever hour.
 type Night struct {
@@ -59,15 +61,19 @@ const (
 	ModelMark    = "model"
 	SuiteMark    = "suite"
 	ApprovalMark = "approval"
+	OutageMark   = "outage"
 )
 
 // A Mark is a change that may explain one in the rates.
 type Mark struct {
 	// Kind is ModelMark if the model changed, as asked for or as served, SuiteMark
-	// if the suite did, and ApprovalMark if a case was approved anew.
+	// if the suite did, ApprovalMark if a case was approved anew, and OutageMark if nothing was measured.
 	Kind string `json:"kind"`
 	// Message says what changed, such as "the served model was a and is now b".
 	Message string `json:"message"`
+	// Before and After are the part of a prompt that was edited, with some text around it, or else "".
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
 }
 
 // A CaseHistory is one case's trend.
@@ -96,6 +102,10 @@ type CaseNight struct {
 	MinPassRate float64        `json:"min_pass_rate"`
 	// ApprovedRate is the rate that the case was held to; nil unless it was approved.
 	ApprovedRate *float64 `json:"approved_rate,omitempty"`
+	// Measures holds the mean of each of its measures.
+	Measures map[string]float64 `json:"measures,omitempty"`
+	// Worse says that the case has a part in a failure of its suite as a whole.
+	Worse bool `json:"worse,omitempty"`
 	// Repeat marks samples that were replayed, or drawn with an earlier
 	// night's seed. They are shown, and are no new evidence.
 	Repeat bool `json:"repeat"`
@@ -114,4 +124,33 @@ type Alarm struct {
 	Recovered *int `json:"recovered"`
 	// Counts total the episode's nights, from Start to the last before the rate came back.
 	Counts
+}
+
+// A MeasureHistory is the trend of one of a suite's measures.
+type MeasureHistory struct {
+	Suite string `json:"suite"`
+	Name  string `json:"name"`
+	// Verdict is Steady unless a lasting change has left it past its tolerance. It is
+	// then Decayed if that would fail a run, and otherwise Changed.
+	Verdict Verdict `json:"verdict"`
+	// Nights are those that have the measure, oldest first. There is at least one.
+	Nights []MeasureNight `json:"nights"`
+	// Changes are the lasting ones, for better or worse, oldest first.
+	Changes []MeasureChange `json:"changes"`
+}
+
+// A MeasureNight gives a measure's mean for one sample, adjusted for the cases that the night lacked.
+type MeasureNight struct {
+	Night int     `json:"night"`
+	Value float64 `json:"value"`
+	// Approved is nil unless the night was held to approved samples.
+	Approved *float64 `json:"approved,omitempty"`
+}
+
+// A MeasureChange is a step from one level to another that lasted two nights or more.
+type MeasureChange struct {
+	// Start is the first night at the new level.
+	Start  int     `json:"start"`
+	Before float64 `json:"before"`
+	After  float64 `json:"after"`
 }

@@ -26,6 +26,37 @@ func Clip(s string, limit int) string {
 	return s
 }
 
+// Differing cuts two texts down to where they differ, with so many characters on each side. It marks each cut.
+func Differing(before, after string, around int) (string, string) {
+	a, b := []rune(before), []rune(after)
+	shorter := min(len(a), len(b))
+	start, end := 0, 0
+	for start < shorter && a[start] == b[start] {
+		start++
+	}
+	for end < shorter-start && a[len(a)-1-end] == b[len(b)-1-end] {
+		end++
+	}
+	start, end = max(0, start-around), max(0, end-around)
+	cut := func(whole []rune) string {
+		part := string(whole[start : len(whole)-end])
+		if start > 0 {
+			part = "…" + part
+		}
+		if end > 0 {
+			part += "…"
+		}
+		return part
+	}
+	return cut(a), cut(b)
+}
+
+// Replaced returns what is left of two texts without the start and the end that they share.
+func Replaced(before, after string) (removed, added string) {
+	removed, added = Differing(before, after, 0)
+	return strings.Trim(removed, "…"), strings.Trim(added, "…")
+}
+
 // Quote returns the start of s in quotes, on one line and with no control code.
 func Quote(s string) string { return strconv.Quote(Clip(s, 80)) }
 

@@ -41,10 +41,10 @@ func Read(ctx context.Context, options settings.Options, paths []string) (*resul
 		}
 		options.Report("reading logs", int64(i+1), int64(len(logs)))
 	}
-	if len(r.nights) == 0 && r.unselected {
+	if len(r.cases) == 0 && r.unselected {
 		return nil, settings.ErrNoCase
 	}
-	if len(r.nights) == 0 {
+	if len(r.cases) == 0 {
 		none := fmt.Errorf("no log of driftstat eval was found in %s; run one, or name the folder that holds the logs",
 			cmp.Or(text.Some(paths, 3), runlog.Folder))
 		return nil, errors.Join(append(faults[:min(5, len(faults))], none)...)
@@ -59,6 +59,9 @@ func (r *historyReader) conclude() *result.History {
 	r.placeMarks()
 	h := &result.History{Format: result.Format, Strict: r.options.Strict}
 	for _, n := range r.nights {
+		if len(n.rates) == 0 {
+			n.Marks = append(n.Marks, result.Mark{Kind: result.OutageMark, Message: "the run measured nothing"})
+		}
 		n.PassRate = stats.MeanCaseRate(n.rates, plan.Confidence)
 		h.Nights = append(h.Nights, n.Night)
 	}
@@ -74,6 +77,7 @@ func (r *historyReader) conclude() *result.History {
 		stretches = append(stretches, c.stretches(episodes))
 	}
 	r.warnOfDispersion(stretches)
+	h.Measures = r.measureHistories()
 	h.Warnings = summary.Publish(r.warnings, len(r.cases))
 	h.Verdict, h.Reason = r.verdictOn(h)
 	return h
@@ -91,7 +95,7 @@ func (r *historyReader) verdictOn(h *result.History) (result.Verdict, string) {
 		}
 		fell = fell || c.Verdict == result.Decayed && !c.Alarms[len(c.Alarms)-1].Throughout
 	}
-	var failures, doubts, unfinished []string
+	var failures, doubts, changes, unfinished []string
 	for _, label := range slices.Sorted(maps.Keys(r.suites)) {
 		s := r.suites[label]
 		if s.unfinished != "" {
@@ -99,7 +103,9 @@ func (r *historyReader) verdictOn(h *result.History) (result.Verdict, string) {
 		}
 		switch s.verdict {
 		case result.Fail:
-			failures = append(failures, s.reason)
+			failures = append(failures, s.reason+since(h, s))
+		case result.Changed:
+			changes = append(changes, s.reason+since(h, s))
 		case result.Inconclusive:
 			doubts = append(doubts, s.reason)
 		}
@@ -114,6 +120,8 @@ func (r *historyReader) verdictOn(h *result.History) (result.Verdict, string) {
 	case decayed > 0:
 		return result.Decayed, fmt.Sprintf("%d of %s stayed below the minimum throughout %s: %s.",
 			decayed, cases, nights, some(result.Decayed))
+	case lastingMove(h, result.Decayed) != "":
+		return result.Decayed, lastingMove(h, result.Decayed)
 	case len(named[result.Fail]) > 0:
 		return result.Fail, fmt.Sprintf("No decay shows yet over %s, but %s failed on the latest night: %s.",
 			nights, count(result.Fail), some(result.Fail))
@@ -130,10 +138,22 @@ func (r *historyReader) verdictOn(h *result.History) (result.Verdict, string) {
 			"but %s looked low on the latest night: %s.", nights, count(result.Inconclusive), some(result.Inconclusive))
 	case len(doubts) > 0:
 		return result.Inconclusive, fmt.Sprintf("On the latest of %s, %s.", nights, doubts[0])
+	case lastingMove(h, result.Changed) != "":
+		return result.Changed, lastingMove(h, result.Changed)
+	case len(changes) > 0:
+		return result.Changed, fmt.Sprintf("On the latest of %s, %s.", nights, changes[0])
 	case slices.ContainsFunc(h.Cases, func(c result.CaseHistory) bool { return len(c.Alarms) > 0 }):
 		return result.Steady, fmt.Sprintf("No decay shows now in %s over %s, though some did earlier.", cases, nights)
 	}
 	return result.Steady, fmt.Sprintf("No decay shows in %s over %s.", cases, nights)
+}
+
+// since dates a suite's latest verdict, if earlier nights had it too.
+func since(h *result.History, s *suiteTrail) string {
+	if s.streak < 2 {
+		return ""
+	}
+	return fmt.Sprintf("; each night has ended so since %s", dayOf(h.Nights[s.streakStart]))
 }
 
 func (c *caseTrail) latest() *observation { return c.nights[len(c.nights)-1] }

@@ -36,6 +36,8 @@ type suiteTrail struct {
 	// night that showed one. reason explains it unless it is green.
 	verdict result.Verdict
 	reason  string
+	// streak counts the nights in a row that have had that verdict, from streakStart.
+	streak, streakStart int
 	// unfinished is the log of its latest run, if that stopped before its end.
 	unfinished string
 }
@@ -45,6 +47,15 @@ type change struct {
 	night int
 	name  string
 	result.Mark
+}
+
+// noteVerdict takes the suite's verdict on a night.
+func (s *suiteTrail) noteVerdict(night int, verdict result.Verdict, reason string) {
+	if verdict != s.verdict || s.streak == 0 {
+		s.streak, s.streakStart = 0, night
+	}
+	s.streak++
+	s.verdict, s.reason = verdict, reason
 }
 
 func newSuiteTrail(label string) *suiteTrail {
@@ -117,6 +128,8 @@ func (s *suiteTrail) note(night int, run *suiteSummary, filtered bool) {
 		if before := s.known[c.Name]; before == nil && s.complete {
 			s.add(night, c.Name, result.SuiteMark, engine.SuiteChanges(only(), only(c))...)
 		} else if before != nil && !reflect.DeepEqual(before, c) {
+			s.notePrompt(night, before, c)
+			before.Messages = c.Messages
 			s.add(night, c.Name, result.SuiteMark, engine.SuiteChanges(only(before), only(c))...)
 		}
 		s.known[c.Name] = c
@@ -134,6 +147,28 @@ func (s *suiteTrail) note(night int, run *suiteSummary, filtered bool) {
 		}
 		delete(s.known, name)
 	}
+}
+
+// editContext is how many characters of a prompt are kept on each side of its edit.
+const editContext = 120
+
+// notePrompt marks an edit of a case's messages, if there is one.
+func (s *suiteTrail) notePrompt(night int, before, now *suite.Case) {
+	if reflect.DeepEqual(before.Messages, now.Messages) {
+		return
+	}
+	whole := func(c *suite.Case) string {
+		var lines []string
+		for _, m := range c.Messages {
+			lines = append(lines, m.Role+": "+m.Content)
+		}
+		return strings.Join(lines, "\n")
+	}
+	mark := result.Mark{Kind: result.SuiteMark, Message: "in the test " + text.Quote(now.Name) + ", the prompt changed"}
+	if whole(before) != whole(now) {
+		mark.Before, mark.After = text.Differing(whole(before), whole(now), editContext)
+	}
+	s.changes = append(s.changes, change{night, now.Name, mark})
 }
 
 // noteApprovals marks the cases that have been seen before, and are held to a new approval.
@@ -168,10 +203,11 @@ func (s *suiteTrail) allChanges() (changes []change) {
 
 // joinShared gives once a change that one night made to several tests alike, as an edit of a shared prompt does.
 func joinShared(changes []change) (joined []change) {
-	// ofAny is the change without the name of its test.
+	// ofAny is the change without the name of its test, or the text around its edit.
 	ofAny := func(c change) change {
 		c.Message = strings.TrimPrefix(c.Message, "in the test "+text.Quote(c.name)+", ")
 		c.name = ""
+		c.Before, c.After = text.Replaced(c.Before, c.After)
 		return c
 	}
 	tests := map[change]int{}
@@ -185,6 +221,7 @@ func joinShared(changes []change) (joined []change) {
 			joined = append(joined, c)
 		case n > 1:
 			delete(tests, shared)
+			shared.Before, shared.After = c.Before, c.After
 			if c.name != "" {
 				shared.Message = fmt.Sprintf("in %d tests, %s", n, shared.Message)
 			}

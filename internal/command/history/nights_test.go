@@ -111,7 +111,8 @@ func TestAHistoryMarksOneEditOfALongPromptOnce(t *testing.T) {
 		runtest.Eval(t, driftstat.Options{Target: runtest.Pattern(""), Log: filepath.Join(logs, fmt.Sprint(night, ".jsonl"))}, runtest.SuiteIn(t, dir, yaml))
 	}
 	marks := runtest.Must(driftstat.ReadHistory(t.Context(), driftstat.Options{}, logs))(t).Nights[1].Marks
-	if len(marks) != 1 || !strings.HasPrefix(marks[0].Message, "in 2 tests, the prompt was …") || !strings.Contains(marks[0].Message, "Be kind.") {
+	if len(marks) != 1 || marks[0].Message != "in 2 tests, the prompt changed" ||
+		!strings.Contains(marks[0].Before, "policy. Be brief.") || !strings.Contains(marks[0].After, "policy. Be kind.") {
 		t.Errorf("got %v", marks)
 	}
 }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
 )
@@ -13,6 +14,8 @@ type observation struct {
 	// approvalID tells its approval from any other, and stays the same as runs are pooled into it.
 	approvalID string
 	ungated    bool
+	// approvedMeasures holds the means of the approved samples, if it was held to any.
+	approvedMeasures measure.Values
 	// failures holds the places of the failures among the samples, ascending.
 	failures []int32
 	// firstSeed and endSeed are the range of seeds that was sent; empty without a seed.
@@ -48,9 +51,10 @@ func (r *historyReader) observe(run *runSummary) map[*caseSummary]*observation {
 }
 
 func (r *historyReader) newObservation(s *suiteSummary, c *caseSummary) *observation {
-	o := &observation{failures: c.Failures, CaseNight: result.CaseNight{
+	o := &observation{failures: c.Failures, approvedMeasures: c.ApprovedMeasures, CaseNight: result.CaseNight{
 		Verdict: c.Verdict, Counts: c.Counts, PassRate: c.PassRate,
 		MinPassRate: c.of.MinPassRate, Repeat: s.Replayed, Marks: []result.Mark{},
+		Measures: c.Measures, Worse: c.Worse,
 	}}
 	if r.options.MinPassRate != nil {
 		o.MinPassRate = *r.options.MinPassRate

@@ -91,7 +91,14 @@ func (r *historyReader) read(ctx context.Context, log runlog.Listing) error {
 		}
 		added = true
 	}
-	// A run that stopped may have no sample at all, and so be no night. A copy of a finished one says nothing.
+	// A run that stopped before any sample is a night of outage. A copy of a finished one says nothing.
+	if run.Unfinished && index == len(r.nights) && !r.unselected {
+		r.nights = append(r.nights, newNight(log, run))
+		for i, s := range run.Suites {
+			r.nights[index].addSuite(trails[i].label, s)
+		}
+		added = true
+	}
 	stopped := run.Unfinished && (added || index == len(r.nights))
 	if stopped || added {
 		noteEnding(trails, run, stopped)
@@ -107,7 +114,7 @@ func (r *historyReader) read(ctx context.Context, log runlog.Listing) error {
 		if stopped {
 			n.heed(result.Error)
 		} else {
-			r.judgeSuites(n, log, run, trails)
+			r.judgeSuites(index, log, run, trails)
 		}
 	}
 	return nil
@@ -159,19 +166,19 @@ func (r *historyReader) trailOf(s *suite.Suite, taken []*suiteTrail) *suiteTrail
 
 // judgeSuites notes what failed on a night beyond its single cases. That takes
 // a run of whole suites, and a history of all their cases.
-func (r *historyReader) judgeSuites(n *night, log runlog.Listing, run *runSummary, trails []*suiteTrail) {
+func (r *historyReader) judgeSuites(night int, log runlog.Listing, run *runSummary, trails []*suiteTrail) {
 	if log.Options.Shard != "" || log.Options.Filtered() || r.options.Settings().Filtered() {
 		return
 	}
 	for i, s := range run.Suites {
-		trails[i].verdict, trails[i].reason = s.Verdict, s.Reason
-		n.heed(s.Verdict)
+		trails[i].noteVerdict(night, s.Verdict, s.Reason)
+		r.nights[night].heed(s.Verdict)
 	}
 }
 
 // heed makes the night's verdict no better than this one.
 func (n *night) heed(verdict result.Verdict) {
-	gravity := []result.Verdict{result.Pass, result.Inconclusive, result.Error, result.Fail}
+	gravity := []result.Verdict{result.Pass, result.Changed, result.Inconclusive, result.Error, result.Fail}
 	if slices.Index(gravity, verdict) > slices.Index(gravity, n.Verdict) {
 		n.Verdict = verdict
 	}

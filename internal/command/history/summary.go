@@ -8,13 +8,13 @@ import (
 	"slices"
 
 	"github.com/driftstat/driftstat/internal/measure"
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/summary"
-	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/internal/warn"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
@@ -56,8 +56,11 @@ type caseSummary struct {
 	Unbiased stats.Count `json:"unbiased"`
 	// Failures holds the places of the failures among the passes and failures, ascending.
 	Failures []int32 `json:"failures,omitempty"`
-	// Measures holds the mean of each.
-	Measures measure.Values `json:"measures,omitempty"`
+	// Measures holds the mean of each, and ApprovedMeasures the means that they were held to.
+	Measures         measure.Values `json:"measures,omitempty"`
+	ApprovedMeasures measure.Values `json:"approved_measures,omitempty"`
+	// Worse says that the case has a part in a failure of its suite as a whole.
+	Worse bool `json:"worse,omitempty"`
 	// Approved is empty unless the case was held to an approval. ApprovalID tells that approval
 	// from any other, and stays the same as runs are pooled into it.
 	Approved   stats.Count `json:"approved,omitzero"`
@@ -83,18 +86,21 @@ func summarise(ctx context.Context, path string, intervals summary.Intervals) (*
 	}
 	out := &runSummary{Log: path, Commit: run.Header.Commit, Unfinished: run.Unfinished()}
 	cases := map[*engine.CaseRun]*caseSummary{}
+	judged := summary.Of(run)
 	for _, s := range run.Suites {
 		summarised := &suiteSummary{
 			Suite: s.Suite, Models: s.Account.Models, Skipped: skippedIn(run, s), Replayed: s.Replayed(),
 		}
 		for _, c := range s.Cases {
+			own := judged.Cases[len(cases)]
 			cases[c] = summariseCase(c, intervals)
+			cases[c].take(judged, own, s.Suite.Measures)
 			summarised.Cases = append(summarised.Cases, cases[c])
 		}
 		out.Suites = append(out.Suites, summarised)
 	}
 	if !out.Unfinished && run.Header.Options.Shard == "" && !run.Header.Options.Filtered() {
-		out.judgeSuites(run)
+		out.judgeSuites(run, judged)
 	}
 	err = addSamples(ctx, run, cases)
 	out.warnings = source.Warnings()
@@ -112,7 +118,7 @@ func skippedIn(run *engine.Run, s *engine.SuiteRun) (names []string) {
 
 func summariseCase(c *engine.CaseRun, intervals summary.Intervals) *caseSummary {
 	out := &caseSummary{
-		Verdict: c.Verdict(), Counts: summary.CountsIn(c), PassRate: intervals.Of(c), Drawn: c.Tally.Next(),
+		Counts: summary.CountsIn(c), PassRate: intervals.Of(c), Drawn: c.Tally.Next(),
 		Unbiased: c.Tally.Count, NoGate: summary.GateOf(c) == result.NoGate, of: c.Case,
 	}
 	if c.Rule.Stopping.RoundOne > 0 && c.Tally.RoundOne.N > 0 {
@@ -130,18 +136,40 @@ func summariseCase(c *engine.CaseRun, intervals summary.Intervals) *caseSummary 
 	return out
 }
 
-// addSamples reads the order of each case's outcomes, which the run does not keep, and its measures.
+// take copies what the run concluded of the case.
+func (c *caseSummary) take(run *result.Result, own result.CaseResult, settings measure.Settings) {
+	c.Verdict = own.Verdict
+	reference := own.MinPassRate
+	if c.Approved.N > 0 {
+		reference = c.Approved.Rate()
+	}
+	c.Worse = run.Together != nil && run.Together.Failed && own.PassRate.Value < reference
+	c.Measures, c.ApprovedMeasures = measure.Values{}, measure.Values{}
+	for _, m := range own.Measures {
+		c.Measures[m.Name] = m.Value
+		if m.Approved == nil {
+			continue
+		}
+		c.ApprovedMeasures[m.Name] = *m.Approved
+		held := settings.Named(m.Name)
+		failed := func(whole result.Measure) bool {
+			return whole.Name == m.Name && whole.Verdict == result.Fail && !whole.OnlyCases && isOf(whole.Suite, own.Suite)
+		}
+		exceeded := held.Hold.Exceeded(*m.Approved, held.Worsening(*m.Approved, m.Value))
+		c.Worse = c.Worse || exceeded && slices.ContainsFunc(run.Measures, failed)
+	}
+}
+
+// isOf reports whether a part of a result belongs to the suite. A part names its suite only if the result has several.
+func isOf(named, suite string) bool { return named == "" || named == suite }
+
+// addSamples reads the order of each case's outcomes, which the run does not keep.
 func addSamples(ctx context.Context, run *engine.Run, cases map[*engine.CaseRun]*caseSummary) error {
 	type outcome struct {
 		sample int
 		passed bool
 	}
-	type measured struct {
-		of   *caseSummary
-		name string
-	}
 	outcomes := map[*caseSummary][]outcome{}
-	sums, counts := map[measured]float64{}, map[measured]float64{}
 	hash := fnv.New64a()
 	err := run.EachCounted(ctx, run.Source, func(counted *engine.CaseRun, record *runlog.Record) {
 		if record.Unscored() {
@@ -156,10 +184,6 @@ func addSamples(ctx context.Context, run *engine.Run, cases map[*engine.CaseRun]
 		c.Hash += hash.Sum64()
 		if o := record.Outcome(); o != plan.Errored && o != plan.LeftOut {
 			outcomes[c] = append(outcomes[c], outcome{record.Sample, o == plan.Passed})
-			for name, value := range record.AllMeasures() {
-				sums[measured{c, name}] += value
-				counts[measured{c, name}]++
-			}
 		}
 	})
 	for c, list := range outcomes {
@@ -169,37 +193,49 @@ func addSamples(ctx context.Context, run *engine.Run, cases map[*engine.CaseRun]
 				c.Failures = append(c.Failures, int32(place))
 			}
 		}
-		c.Measures = measure.Values{}
-	}
-	for m, sum := range sums {
-		m.of.Measures[m.name] = sum / counts[m]
 	}
 	return err
 }
 
 // judgeSuites notes what failed beyond single cases, in a run of whole suites.
-func (r *runSummary) judgeSuites(run *engine.Run) {
-	var cases []*engine.CaseRun
-	for _, s := range run.Suites {
-		cases = append(cases, s.Cases...)
-	}
-	together := summary.Together(cases)
+func (r *runSummary) judgeSuites(run *engine.Run, judged *result.Result) {
+	together := judged.Together
 	regressed := summary.OldComparison(run) == result.Fail
 	for i, s := range r.Suites {
 		whole := &result.Result{Suites: []result.SuiteResult{summary.OfSuite(run.Suites[i])}}
 		s.Verdict = whole.Suites[0].FloorVerdict
+		moved := func(verdict result.Verdict) string { return moveIn(judged, s.Suite.Name, verdict) }
 		switch {
+		case judged.Judge != nil && judged.Judge.Changed && judged.Verdict == result.Error:
+			s.Verdict, s.Reason = result.Inconclusive, "the judge changed, so the run says nothing of quality"
+		case moved(result.Fail) != "":
+			s.Verdict, s.Reason = result.Fail, moved(result.Fail)
 		case s.Verdict == result.Fail:
 			s.Reason = summary.FloorWith(whole, result.Fail, "is below")
 		case together != nil && together.Failed:
 			s.Verdict = result.Fail
 			s.Reason = fmt.Sprintf("the cases fell together, from %s to %s",
-				text.Percent(together.Reference), text.Percent(together.Rate))
+				phrase.Percent(together.Reference), phrase.Percent(together.Rate))
 		case regressed:
 			s.Verdict = result.Fail
 			s.Reason = "the run regressed against " + run.Header.Options.Against
 		case s.Verdict == result.Inconclusive:
 			s.Reason = summary.FloorWith(whole, result.Inconclusive, "may be either side of")
+		case moved(result.Changed) != "":
+			s.Verdict, s.Reason = result.Changed, moved(result.Changed)
 		}
 	}
+}
+
+// moveIn says what gave the suite that verdict, of its measures and its wording, or returns "". It quotes no output.
+func moveIn(r *result.Result, suite string, verdict result.Verdict) string {
+	for _, m := range r.Measures {
+		if m.Verdict == verdict && !m.OnlyCases && isOf(m.Suite, suite) {
+			return phrase.Move(m.Name, *m.Approved, m.Value)
+		}
+	}
+	if d := r.Drift; d != nil && d.Verdict == verdict && (len(d.Suites) == 0 || slices.Contains(d.Suites, suite)) {
+		return "the answers were worded differently from the approved ones"
+	}
+	return ""
 }

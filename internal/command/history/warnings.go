@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftstat/driftstat/internal/text"
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/warn"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
@@ -59,7 +59,7 @@ func (r *historyReader) warnOfDecay(c *caseTrail, alarm result.Alarm) {
 		level = "its approved rate"
 	}
 	counts := fmt.Sprintf("%d of %d passing (%s)",
-		alarm.Passes, alarm.Samples, text.Percent(float64(alarm.Passes)/float64(alarm.Samples)))
+		alarm.Passes, alarm.Samples, phrase.Percent(float64(alarm.Passes)/float64(alarm.Samples)))
 	if alarm.Throughout {
 		r.warnings = append(r.warnings, c.warning(warn.Decay,
 			"its pass rate has been below %s throughout, with %s; mend the case, or approve it as it is",

@@ -37,35 +37,9 @@ func changed(name string, before, now map[string]string) string {
 	}
 	a, b := cmp.Or(before[name], "unset"), cmp.Or(now[name], "unset")
 	if max(len(a), len(b)) > shownLength {
-		a, b = differingParts([]rune(a), []rune(b))
+		a, b = text.Differing(a, b, shownAround)
 	}
 	return fmt.Sprintf("%s was %s and is now %s", label, text.Clip(a, shownLength), text.Clip(b, shownLength))
-}
-
-// differingParts cuts two texts down to where they differ, and a little around that.
-func differingParts(a, b []rune) (string, string) {
-	shorter := min(len(a), len(b))
-	start := 0
-	for start < shorter && a[start] == b[start] {
-		start++
-	}
-	end := 0
-	for end < shorter-start && a[len(a)-1-end] == b[len(b)-1-end] {
-		end++
-	}
-	start = max(0, start-shownAround)
-	end = max(0, end-shownAround)
-	cut := func(whole []rune) string {
-		part := string(whole[start : len(whole)-end])
-		if start > 0 {
-			part = "…" + part
-		}
-		if end > 0 {
-			part += "…"
-		}
-		return part
-	}
-	return cut(a), cut(b)
 }
 
 // differences describes the fields in which two structs differ, but for the ignored.

@@ -74,15 +74,3 @@ func wordStart(runes []rune, place int) int {
 	}
 	return place
 }
-
-// Replaced returns what is left of two texts without the start and the end that they share.
-func Replaced(a, b string) (inA, inB string) {
-	start, end := 0, 0
-	for start < min(len(a), len(b)) && a[start] == b[start] {
-		start++
-	}
-	for start+end < min(len(a), len(b)) && a[len(a)-1-end] == b[len(b)-1-end] {
-		end++
-	}
-	return a[start : len(a)-end], b[start : len(b)-end]
-}
