@@ -15,11 +15,29 @@ import (
 // An approval is the view of what approve returns.
 type approval struct {
 	*result.Approval
-	labels labels
+	labels   labels
+	measures measureSet
 }
 
 func newApproval(r *result.Approval) approval {
-	return approval{r, newLabels(r.Cases, func(c result.ApprovedCase) *result.Detail { return c.Detail })}
+	a := approval{Approval: r, labels: newLabels(r.Cases, func(c result.ApprovedCase) *result.Detail { return c.Detail })}
+	a.measures = measureSet{
+		All: slices.Clone(r.Measures), Then: "before", Now: "now",
+		label: func(suite, name string) string { return joined("/", suite, name) },
+	}
+	for i := range a.measures.All {
+		a.measures.All[i].Suite = when(a.severalSuites(), r.Measures[i].Suite)
+	}
+	return a
+}
+
+// headline leads with a measure that this approval moves, unless a case has more to answer for.
+func (a approval) headline() string {
+	moved := a.measures.moved()
+	if len(moved) == 0 || a.Verdict != result.Pass || a.has(lowered) {
+		return a.Reason
+	}
+	return "With this approval, " + phrase.Moved(moved[0], a.measures.label) + ". " + a.Reason
 }
 
 // lowered marks a case whose new approval is worse than its last. It is the first thing that a reviewer should see.
@@ -27,7 +45,7 @@ var lowered = status{"lowered", doubt, 3}
 
 // shownVerdict is not green where the bar was lowered, though the command did as it was asked.
 func (a approval) shownVerdict() result.Verdict {
-	if a.Verdict == result.Pass && a.has(lowered) {
+	if a.Verdict == result.Pass && (a.has(lowered) || len(a.measures.moved()) > 0) {
 		return result.Changed
 	}
 	return a.Verdict
@@ -136,16 +154,20 @@ func (a approval) print(p *page) {
 		p.adopted(l.label(c), orZero(c.Calibration))
 	}
 	p.gap()
+	if len(a.measures.moved()) > 0 {
+		a.measures.print(p)
+	}
 	p.sayAny(a.legend())
 	p.sayAny(spendSentence(a.Spend))
 	p.warnings(newWarningSet(a.Warnings, a.severalSuites()))
-	p.verdict(a.shownVerdict(), joined(" ", a.Reason, wrote(a.Baselines)))
+	p.verdict(a.shownVerdict(), joined(" ", a.headline(), wrote(a.Baselines)))
 }
 
 func (a approval) outline() *outline {
 	o := &outline{
-		Command: "approve", Subject: text.Some(a.Baselines, 3), Verdict: a.shownVerdict(), Reason: a.Reason,
+		Command: "approve", Subject: text.Some(a.Baselines, 3), Verdict: a.shownVerdict(), Reason: a.headline(),
 		Run: runFacts(a.Run, a.Log), Warnings: newWarningSet(a.Warnings, a.severalSuites()), charts: a.charts,
+		Measures: a.measures, Grids: a.measures.grids(),
 	}
 	l := a.listing()
 	setRows(o, a.sortedCases(), func(c result.ApprovedCase) row {
@@ -155,6 +177,7 @@ func (a approval) outline() *outline {
 	}, l.fields)
 	o.Advice = joined(" ",
 		when(a.has(lowered), "Is the fall meant? Later runs are held to the lower rate, so read those cases first."),
+		when(len(a.measures.moved()) > 0, "Later runs are held to the new measures, so check that their change is meant."),
 		when(a.has(weak), "Read the weak cases: failures like theirs will no longer turn a run red."),
 		wrote(a.Baselines))
 	if legend := a.legend(); legend != "" {

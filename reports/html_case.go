@@ -144,7 +144,11 @@ func openApproved(v *caseView, c result.ApprovedCase) {
 		v.Facts = similarityFacts(c.Similarity)
 		v.Histogram = overCalibration("these samples", d)
 	}
-	v.expectApproved("Said when last approved", c.Previous)
+	if then, now := orZero(c.Previous).Typical, orZero(c.Approved).Typical; then != "" && now != "" && then != now {
+		v.ThenNow = newPairView("When last approved, on "+c.Previous.Date, then, "As approved now", now)
+	} else {
+		v.expectApproved("Said when last approved", c.Previous)
+	}
 	v.Sides = []sideView{newSideView(c.Failures, d, "")}
 	v.Facts = append(v.Facts, meanFacts("", d)...)
 }

@@ -16,6 +16,8 @@ type Approval struct {
 	Spend Spend `json:"spend"`
 	// Run has the start of the run in Log, and this command's selection of cases.
 	Run Run `json:"run"`
+	// Measures sets the new samples beside those of the approvals that they replaced. Each names its suite.
+	Measures []Measure `json:"measures,omitempty"`
 	// Cases are in the suites' order.
 	Cases    []ApprovedCase `json:"cases"`
 	Warnings []Warning      `json:"warnings"`

@@ -110,6 +110,7 @@ func (s *suiteApproval) describe(baseline *golden.Baseline, pruned map[string]*g
 		out.Previous = approvedOf(pruned[name])
 		s.out.Cases = append(s.out.Cases, out)
 	}
+	s.out.Measures = append(s.out.Measures, s.compareMeasures(baseline)...)
 	s.noteWhatEvalRefuses(baseline)
 }
 
