@@ -149,8 +149,18 @@ func TestReportsInABrowser(t *testing.T) {
 			b.want(`[...document.links].filter(a => !a.getAttribute("href").startsWith("#case-")).length`, "0")
 		}
 	})
-	for name, test := range readerTests {
-		check(name, func(t *testing.T) { test(t, b, all) })
+	for _, tests := range []map[string]func(*testing.T, *tab, map[string]Result){readerTests, questionTests} {
+		for name, test := range tests {
+			check(name, func(t *testing.T) {
+				b.heard()
+				test(t, b, all)
+				requests, complaints := b.heard()
+				remote := where(requests, func(url string) bool { return !strings.HasPrefix(url, "file:") })
+				if len(remote)+len(complaints) > 0 {
+					t.Errorf("the pages asked for %q, and the console says %q", remote, complaints)
+				}
+			})
+		}
 	}
 	check("search finds outputs", func(t *testing.T) {
 		b.open("eval", render(t, HTML, all["eval"]))

@@ -25,7 +25,7 @@ func (e evaluation) print(p *page) {
 	}
 	p.run(runFacts(e.Run, e.Log))
 	cases := e.sortedCases()
-	brief := (e.isAdaptive() || e.unchecked) && !p.All
+	brief := e.isAdaptive() && !p.All
 	e.drift.printChange(p)
 	if brief {
 		e.printActions(p, cases)

@@ -29,7 +29,7 @@ func equal(t *testing.T, got, want string) {
 func TestAHealthyApprovedRunFitsInAFewLines(t *testing.T) {
 	green := deskResults(t)["green night"]
 	table := render(t, tableWith(TableOptions{Width: 200}), green)
-	inOrder(t, table, "Still weak (2): customs", "tracking", "Skipped (1): returns (the policy is", "\nPASS: No case")
+	inOrder(t, table, "Still weak (2): customs", "tracking", "Skipped (1): returns (the policy is", "\nPASS: All 6 cases are holding up")
 	if strings.Count(table, "\n") > 14 || strings.Contains(table, "refunds") || strings.Contains(table, "Any of k") {
 		t.Errorf("too long:\n%s", table)
 	}

@@ -158,6 +158,8 @@ type CaseResult struct {
 	Prompt  string  `json:"prompt,omitempty"`
 	Unnamed bool    `json:"unnamed,omitempty"`
 	Verdict Verdict `json:"verdict"`
+	// NoCheck marks an approved case with no check or golden, whose samples fail only if they are blank or crash.
+	NoCheck bool `json:"no_check,omitempty"`
 	// Flaky marks a case that Run passed only on a retry.
 	Flaky bool `json:"flaky,omitempty"`
 	// Samples counts passes and failures, up to the one that decided the case.

@@ -15,7 +15,6 @@ import (
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
-	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
 )
@@ -60,7 +59,7 @@ func addApproval(out *result.CaseResult, run *engine.Run, s *engine.SuiteRun, c 
 	}
 	out.Reason = sinceApproval(out, s.Account.Models)
 	// No approval waives an invariant or a limit.
-	unwaived := brokenLimit(c)
+	unwaived := limitWith(c, result.Fail)
 	if c.Tally.Violations > 0 {
 		unwaived = "a require broke"
 	}
@@ -69,16 +68,6 @@ func addApproval(out *result.CaseResult, run *engine.Run, s *engine.SuiteRun, c 
 	} else if out.Change != result.StillWeak && s.Suite.Path != "" {
 		out.Command = ApproveCommand(run.Header.Options, approval.FilterFor(s.Suite, c.Case.Name), s.Suite.Path)
 	}
-}
-
-// brokenLimit names a percentile limit that failed the case, or returns "".
-func brokenLimit(c *engine.CaseRun) string {
-	for _, limit := range c.Limits() {
-		if limit.Verdict == result.Fail {
-			return fmt.Sprintf("%d of %s missed %s", limit.Missed.Count, text.Count(limit.Among, "call"), limit.Spec)
-		}
-	}
-	return ""
 }
 
 // ApproveCommand returns the command that approves suites on the target that the run used. filter may be "".

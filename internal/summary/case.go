@@ -41,7 +41,7 @@ func newCaseResult(run *engine.Run, s *engine.SuiteRun, c *engine.CaseRun, rate 
 		Suite: s.Suite.Name, Name: c.Case.Name, Task: c.Case.Task, Tags: c.Case.Tags,
 		Prompt: text.Clip(check.Readable(c.Case.Request(0)).Prompt(), promptLength), Unnamed: c.Case.Unnamed,
 		CostUSD: detail.CostUSD,
-		Verdict: c.Verdict(), Flaky: flaky(c),
+		Verdict: c.Verdict(), Flaky: flaky(c), NoCheck: !c.Case.HasCheck() && c.Approval != nil,
 		Samples: c.Tally.N, Passes: c.Tally.Passes, Errors: c.Tally.Errors,
 		PassRate: rate, MinPassRate: c.Case.MinPassRate,
 		Similarity: SimilarityOf(c), Trajectory: trajectoryOf(c), Latency: LatencyOf(c.Digest.Measures.Of(measure.Latency)),

@@ -8,9 +8,8 @@ import (
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/phrase"
-	"github.com/driftstat/driftstat/internal/run/runlog"
+	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/text"
-	"github.com/driftstat/driftstat/internal/warn"
 	"github.com/driftstat/driftstat/result"
 )
 
@@ -39,7 +38,8 @@ func FloorWith(r *result.Result, verdict result.Verdict, relation string) string
 }
 
 // conclude gives the gravest verdict that applies, and says why.
-func conclude(r *result.Result, unfinished bool) (result.Verdict, string) {
+func conclude(r *result.Result, run *engine.Run) (result.Verdict, string) {
+	unfinished := run.Unfinished() && !run.Rejudged
 	named := namesByVerdict(r)
 	share := func(v result.Verdict) string { return shareOf(r, len(named[v])) }
 	belowFloor := FloorWith(r, result.Fail, "is below")
@@ -66,11 +66,11 @@ func conclude(r *result.Result, unfinished bool) (result.Verdict, string) {
 		return result.Error, fmt.Sprintf("%s could not be measured: %s.",
 			share(result.Error), text.Some(named[result.Error], 3))
 	case len(named[result.Inconclusive]) > 0:
-		return result.Inconclusive, doubtAbout(r, named[result.Inconclusive])
+		return result.Inconclusive, doubtAbout(r, run, named[result.Inconclusive])
 	case r.Together != nil && r.Together.Verdict == result.Inconclusive:
-		return result.Inconclusive, doubtAboutSuite(r)
+		return result.Inconclusive, doubtAboutSuite(r, run)
 	case nearFloor != "":
-		return result.Inconclusive, "No case failed, but " + nearFloor + ". More samples would settle it: raise --samples."
+		return result.Inconclusive, "No case failed, but " + nearFloor + ". To settle it, " + moreSamples(run) + "."
 	case movesOf(r, result.Changed, true) != "":
 		return result.Changed, "Nothing failed, but " + movesOf(r, result.Changed, true) + "."
 	}
@@ -114,36 +114,10 @@ func fallInPoints(r *result.Result) string {
 	return text.Count(max(1, int(math.Ceil(100**r.Together.MaxFall))), "point")
 }
 
-// doubtAboutSuite explains a run whose samples leave room for a fall of the whole suite.
-func doubtAboutSuite(r *result.Result) string {
-	remedy := "raise --samples"
-	if countCases(r, approved) > 0 {
-		remedy = "raise --samples, here and in driftstat approve"
-	}
-	return fmt.Sprintf("%s, and so few samples leave room for a fall of %s. More would settle it: %s.",
-		suiteRates(r), fallInPoints(r), remedy)
-}
-
-// doubtAbout explains a run in which no case failed and the named ones are inconclusive, and says what would settle it.
-func doubtAbout(r *result.Result, names []string) string {
-	doubt := fmt.Sprintf("No case failed, but %s could not be shown to be fine: %s.",
-		shareOf(r, len(names)), text.Some(names, 3))
-	if slices.ContainsFunc(r.Warnings, func(w result.Warning) bool { return w.Code == warn.NotCalibrated }) {
-		return doubt + " A threshold that is only a guess cannot tell whether outputs are near enough to a golden. " +
-			"If they are good, settle it with driftstat approve."
-	}
-	unapproved := func(c result.CaseResult) bool { return c.Verdict == result.Inconclusive && !approved(c) }
-	if countCases(r, unapproved) > 0 && r.Command == runlog.Eval {
-		return doubt + " To settle it, raise --samples, or accept the rates as they are with driftstat approve."
-	}
-	return doubt + " To settle it, raise --samples, or give those cases all the calls with --filter."
-}
-
 // guarantee says what a green run shows, and what it does not.
 func guarantee(r *result.Result) string {
 	speaksForAll := r.Together != nil && r.Together.MaxFall != nil
-	var floors []float64
-	var passed, ungated, unproven int
+	var floored, passed, ungated, unproven int
 	for _, c := range r.Cases {
 		switch {
 		case c.Gate == result.NoGate:
@@ -151,24 +125,26 @@ func guarantee(r *result.Result) string {
 		case c.Floor != nil && *c.Floor == 0:
 			unproven++
 		case c.Floor != nil:
-			floors = append(floors, *c.Floor)
+			floored++
 		case speaksForAll && (c.Gate == result.ApprovedGate || c.Gate == result.AdaptiveGate):
 		default:
 			passed++
 		}
 	}
 	var claims []string
-	if speaksForAll {
-		claims = append(claims, suiteRates(r), "a fall of over "+fallInPoints(r)+" is ruled out")
-	}
-	if len(floors) > 0 {
-		claims = append(claims, floorClaim(floors, len(r.Cases)))
+	switch {
+	case speaksForAll:
+		claims = append(claims, "the suite is holding up: "+suiteRates(r), "a fall of over "+fallInPoints(r)+" is ruled out")
+	case floored > 0 && r.Together != nil:
+		claims = append(claims, holdingUp(r, floored)+": "+suiteRates(r))
+	case floored > 0:
+		claims = append(claims, holdingUp(r, floored))
 	}
 	if passed > 0 {
 		claims = append(claims, shareOf(r, passed)+" passed")
 	}
 	if unproven > 0 {
-		claims = append(claims, text.Count(unproven, "case")+" had too little approved to show a floor")
+		claims = append(claims, text.Count(unproven, "case")+" passed too rarely when approved for a fall to show")
 	}
 	if floor := FloorWith(r, result.Pass, "meets"); floor != "" && ungated > 0 {
 		claims = append(claims, floor)
@@ -187,21 +163,17 @@ func guarantee(r *result.Result) string {
 	return sentence
 }
 
-// floorClaim states the floors of those of the run's cases that have one.
-func floorClaim(floors []float64, cases int) string {
-	subject := "no case is"
-	if len(floors) < cases {
-		subject = fmt.Sprintf("%d of %s are not", len(floors), text.Count(cases, "case"))
-	}
-	lowest, highest := slices.Min(floors), slices.Max(floors)
-	from, to := phrase.WholePercent(lowest), phrase.WholePercent(highest)
+// holdingUp is the plain claim for cases that are shown to be above their floors. Reports give the floors apart.
+func holdingUp(r *result.Result, cases int) string {
 	switch {
-	case lowest == highest:
-		return fmt.Sprintf("%s below %s", subject, from)
-	case len(floors) < cases:
-		return fmt.Sprintf("%s below their floors, which run from %s to %s", subject, from, to)
+	case cases < len(r.Cases) && cases == 1:
+		return shareOf(r, cases) + " is holding up"
+	case cases < len(r.Cases):
+		return shareOf(r, cases) + " are holding up"
+	case cases == 1:
+		return "the case is holding up"
 	}
-	return fmt.Sprintf("%s below its floor; the floors run from %s to %s", subject, from, to)
+	return fmt.Sprintf("all %d cases are holding up", cases)
 }
 
 func pronoun(n int) string {

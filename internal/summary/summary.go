@@ -50,8 +50,10 @@ func Of(run *engine.Run) *result.Result {
 		r.Together = Together(cases)
 	}
 	r.Warnings = Publish(warnings, len(cases))
-	r.Verdict, r.Reason = conclude(r, run.Unfinished() && !run.Rejudged)
+	discountJudge(r, run)
+	r.Verdict, r.Reason = conclude(r, run)
 	withholdForErrors(r, run, cases)
+	blameJudge(r)
 	withholdIfInfallible(r, run, cases)
 	sayIfUnapproved(r, run)
 	judgeWording(r, run, cases)

@@ -30,6 +30,9 @@ func evaluate(
 		return nil, err
 	}
 	stopped := session.Execute(ctx)
+	if stopped == nil {
+		return judged(ctx, options, session.Run)
+	}
 	r := summary.Of(session.Run)
 	r.Reason = summary.Blame(stopped, r.Verdict, r.Reason)
 	return r, stopped
@@ -41,7 +44,10 @@ func Merge(ctx context.Context, options settings.Options, logs []string) (*resul
 	if run == nil {
 		return nil, err
 	}
-	return summary.Of(run), err
+	if err != nil {
+		return summary.Of(run), err
+	}
+	return judged(ctx, options, run)
 }
 
 // Conclude judges a log whose samples were drawn elsewhere, and ends it with its conclusion.
@@ -50,5 +56,5 @@ func Conclude(ctx context.Context, options settings.Options, log string) (*resul
 	if err != nil {
 		return nil, err
 	}
-	return summary.Of(run), nil
+	return judged(ctx, options, run)
 }

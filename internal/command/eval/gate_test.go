@@ -23,7 +23,7 @@ func TestAPerfectNightStatesItsGuarantee(t *testing.T) {
 	model := runtest.Pattern("")
 	r := runtest.Eval(t, driftstat.Options{Target: model, Concurrency: 64}, s)
 	c := r.Cases[0]
-	if r.Verdict != result.Pass || r.Reason != "No case is below 80%." || model.Calls.Load() != 360 {
+	if r.Verdict != result.Pass || !strings.HasPrefix(r.Reason, "All 20 cases are holding up: 100.0% passed") || model.Calls.Load() != 360 {
 		t.Errorf("%s after %d calls: %s", r.Verdict, model.Calls.Load(), r.Reason)
 	}
 	if runtest.Brief(c) != "pass 18/18" || *c.Floor != 0.8 || c.Gate != "adaptive" || c.RequireHeld != 18 {

@@ -13,6 +13,7 @@ import (
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/warn"
+	"github.com/driftstat/driftstat/result"
 )
 
 // Format is the version of the run log that is written. Package old reads the rules of earlier ones.
@@ -56,6 +57,8 @@ type Header struct {
 	Shards int `json:"shards,omitempty"`
 	// Against is set only by an earlier release.
 	Against old.Against `json:"against,omitempty"`
+	// JudgeCheck comes from an [Amendment], and is nil in the line itself.
+	JudgeCheck *result.JudgeCheck `json:"-"`
 	// Variables holds a digest of each ${VAR} that shapes the answers.
 	Variables map[string]string `json:"variables,omitempty"`
 	// Warnings are those raised before the first sample.
