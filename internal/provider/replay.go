@@ -33,10 +33,13 @@ func ReplayFile(s *suite.Suite) (string, error) {
 		return "", err
 	}
 	if c.path == "" {
-		return "", o.errorf("replay needs config.path: a file of samples, or a folder with one for each model")
+		return "", o.errorf("replay needs config.path: a file of samples, or a folder with one for each model; " +
+			"add that, or give a file to --replay")
 	}
 	path := s.Resolve(c.path)
-	if info, err := os.Stat(path); err != nil {
+	if info, err := os.Stat(path); err != nil && strings.Contains(c.path, "#") {
+		return path, nil // FILE#NAME chooses a provider or scorer, and opening it shows what is wrong
+	} else if err != nil {
 		return "", o.errorf("no samples at %s; check config.path, which is relative to the suite", path)
 	} else if !info.IsDir() {
 		return path, nil

@@ -23,6 +23,9 @@ type Case struct {
 	Assert   []check.Spec      `json:"assert,omitempty"`
 	Require  []check.Spec      `json:"require,omitempty"`
 	Scores   []check.Score     `json:"scores,omitempty"`
+	// Grader, unless "", says that another tool's verdict on each sample counts. It is a digest
+	// of that tool's assertions, or [AnyGrader].
+	Grader string `json:"grader,omitempty"`
 	// Off names the kinds of check that the case's goldens are not to imply.
 	Off []string `json:"off,omitempty"`
 	// OldRules says that the case finishes a log of format 1 or 2, and so is resolved as that log's was.
@@ -132,7 +135,7 @@ func (s Settings) ThresholdTyped() bool {
 // HasCheck reports whether a sample of the case could fail.
 func (c *Case) HasCheck() bool {
 	turnHasCheck := slices.ContainsFunc(c.Turns, func(t Turn) bool { return t.HasCheck() })
-	return turnHasCheck || len(c.Assert)+len(c.Require)+len(c.Goldens) > 0
+	return c.Grader != "" || turnHasCheck || len(c.Assert)+len(c.Require)+len(c.Goldens) > 0
 }
 
 // Calls returns how many replies one sample takes: one for each turn.

@@ -119,7 +119,8 @@ func TestARowKeepsItsNameWhenItsGoldenIsEdited(t *testing.T) {
 }
 
 func TestOtherToolsFilesAreNamed(t *testing.T) {
-	files{"s.yaml": "prompts: [a]\nproviders: [echo]\ntests: []"}.wantRefusal(t, "this is a promptfoo config")
+	config := files{"s.yaml": "prompts: [a]\nproviders: [echo]\ntests: []"}.mustLoad(t)
+	equal(t, "a promptfoo config", config.Unlisted() && config.Target.Provider == Promptfoo, true)
 	_, err := Parse("t.jsonl", []byte(`{"input": "a", "ideal": "b"}`))
 	if err == nil || !strings.Contains(err.Error(), "t.jsonl:1: this is a data set, not a suite") {
 		t.Errorf("got %v", err)

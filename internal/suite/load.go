@@ -55,6 +55,9 @@ func readSuite(path string) ([]byte, error) {
 
 // Parse is Load for a file's content.
 func Parse(path string, data []byte) (*Suite, error) {
+	if isPromptfooFile(path) {
+		return promptfooSuite(path), nil
+	}
 	if isHarness(path) {
 		return buildHarness(path, data)
 	}
@@ -65,19 +68,10 @@ func Parse(path string, data []byte) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := refuseOtherConfig(root); err != nil {
-		return nil, err
+	if isPromptfooConfig(root) {
+		return promptfooSuite(path), nil
 	}
 	return build(path, root)
-}
-
-// refuseOtherConfig names a promptfoo config, which would otherwise be refused key by key.
-func refuseOtherConfig(root *node.Node) error {
-	if root.Get("prompts") == nil || root.Get("providers") == nil && root.Get("defaultTest") == nil {
-		return nil
-	}
-	return root.Errorf("this is a promptfoo config, not a suite; run promptfoo eval --repeat 10 -o results.json " +
-		"and give that file to driftstat report, or write a suite as docs/moving.md shows")
 }
 
 // A loader holds a suite's sections while its tests are built.
@@ -223,6 +217,9 @@ func (l *loader) buildCases() error {
 		return err
 	}
 	l.noteWhatTakesVars()
+	if l.tests == nil && l.suite.Target.Provider == replay {
+		return l.addPattern()
+	}
 	if err := l.readTests(l.tests); err != nil && !errors.Is(err, errEnoughFaults) {
 		l.faults = append(l.faults, err)
 	}

@@ -138,10 +138,13 @@ func Schema(configKeys map[string][]string) []byte {
 		})
 	}
 	data, _ := json.MarshalIndent(merged(rootSchema(providers), object{
-		"$schema":  "https://json-schema.org/draft/2020-12/schema",
-		"title":    "driftstat suite",
-		"required": []string{"tests"},
-		"$defs":    object{"check": check.Schema(), "config": object{"allOf": configs}},
+		"$schema": "https://json-schema.org/draft/2020-12/schema",
+		"title":   "driftstat suite",
+		"anyOf": []object{
+			requiring(object{}, "tests"),
+			requiring(object{"properties": object{"provider": object{"const": replay}}}, "provider"),
+		},
+		"$defs": object{"check": check.Schema(), "config": object{"allOf": configs}},
 	}), "", " ")
 	return append(data, '\n')
 }

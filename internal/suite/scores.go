@@ -107,14 +107,21 @@ func (l *loader) readHolds() error {
 	var faults []error
 	for _, entry := range hold.Items {
 		parsed, err := measure.ParseHold(entry.Key, entry.Text)
+		isKnown := slices.Contains(known, entry.Key)
+		if !isKnown && l.suite.Unlisted() {
+			l.suite.unknownHolds = append(l.suite.unknownHolds, entry)
+		}
 		switch {
-		case !slices.Contains(known, entry.Key):
-			faults = append(faults, entry.Errorf("no score or measure is named %s; %s",
-				text.Quote(entry.Key), node.Suggest(entry.Key, known)))
+		case !isKnown && !l.suite.Unlisted():
+			faults = append(faults, errUnknownMeasure(entry, known))
 		case err != nil:
 			faults = append(faults, entry.Errorf("%w", err))
 		}
 		l.suite.Measures.Holds[entry.Key] = parsed
 	}
 	return errors.Join(faults...)
+}
+
+func errUnknownMeasure(entry *node.Node, known []string) error {
+	return entry.Errorf("no score or measure is named %s; %s", text.Quote(entry.Key), node.Suggest(entry.Key, known))
 }

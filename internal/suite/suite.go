@@ -13,6 +13,7 @@ import (
 
 	"github.com/driftstat/driftstat/internal/check"
 	"github.com/driftstat/driftstat/internal/drift"
+	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/provider/price"
 	"github.com/driftstat/driftstat/internal/warn"
@@ -54,6 +55,16 @@ type Suite struct {
 	Floor    float64        `json:"min_suite_pass_rate,omitempty"`
 	Cases    []*Case        `json:"cases"`
 	Warnings []warn.Warning `json:"-"`
+	// Listed says that the cases are another tool's: those of a promptfoo config, or of a file of results.
+	Listed bool `json:"listed,omitempty"`
+	// Recording is a digest of the samples in that file, which tells a new run's from one seen before.
+	Recording string `json:"recording,omitempty"`
+	// Tool is what listed those cases, and has their samples. Only the engine knows its type.
+	Tool any `json:"-"`
+	// pattern is nil unless the cases are still to be listed. Each starts as a copy of it.
+	pattern *Case
+	// unknownHolds are the entries under hold that must name scores of those cases.
+	unknownHolds []*node.Node
 	// loaded holds the other files that were read, each once.
 	loaded []string
 	// shared holds texts that may recur within those of the cases, such as files and the fixed parts of templates.

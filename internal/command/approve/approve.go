@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/driftstat/driftstat/internal/run/approval"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
@@ -89,7 +90,8 @@ func (a *approver) approveDrawn(ctx context.Context, suites []*suite.Suite) (*re
 func (a *approver) approveStored(ctx context.Context, suites []*suite.Suite) (*result.Approval, error) {
 	o := a.options
 	switch {
-	case o.Resume != "" || o.Replay != "" || o.Log != "" || o.Provider != "" || len(o.Models) > 0:
+	case o.Resume != "" || o.Replay != "" && !slices.ContainsFunc(suites, (*suite.Suite).Unlisted) ||
+		o.Log != "" || o.Provider != "" || len(o.Models) > 0:
 		return nil, errors.New("--from and --prune draw no samples; " +
 			"leave out --resume, --replay, --out, --provider and --model")
 	case len(suites) == 0:
@@ -98,6 +100,10 @@ func (a *approver) approveStored(ctx context.Context, suites []*suite.Suite) (*r
 		return nil, errors.New("--target was given twice; approve the one that eval is to be held to")
 	}
 	if err := errors.Join(o.Validate(), o.RefuseShard(runlog.Approve)); err != nil {
+		return nil, err
+	}
+	suites, err := listStored(ctx, o, suites)
+	if err != nil {
 		return nil, err
 	}
 	wholes, err := forTarget(suites, o.Targets)
@@ -124,6 +130,41 @@ func (a *approver) approveStored(ctx context.Context, suites []*suite.Suite) (*r
 		}
 	}
 	return a.finish(ctx)
+}
+
+// listStored gives cases to the suites that take theirs from a file: those of the file that --from means.
+func listStored(ctx context.Context, options settings.Options, suites []*suite.Suite) ([]*suite.Suite, error) {
+	listed := make([]*suite.Suite, len(suites))
+	for i, s := range suites {
+		own := options
+		if s.Unlisted() && settings.Replays(s) && options.Replay == "" {
+			own.Replay = fileMeant(options.From, s)
+		}
+		one, err := engine.ListCases(ctx, own, suites[i:i+1])
+		if err != nil {
+			return nil, err
+		}
+		listed[i] = one[0]
+	}
+	return listed, nil
+}
+
+// fileMeant returns the file that --from stands for, or "" if it stands for none.
+func fileMeant(from string, s *suite.Suite) string {
+	back, isWord := runlog.Back(from)
+	switch {
+	case from == approval.FromApproved:
+		return ""
+	case !isWord:
+		return from
+	}
+	logs := slices.DeleteFunc(runlog.Newest(runlog.Folder), func(log runlog.Listing) bool {
+		return !slices.Contains(log.Suites, runlog.SuiteLabel(s)) || log.Options.Filtered() || log.Options.Shard != ""
+	})
+	if back >= len(logs) {
+		return ""
+	}
+	return logs[back].Path
 }
 
 // forTarget returns the suites as they are for the named target, if one is named.

@@ -243,7 +243,9 @@ func (s *suiteApproval) refuseMostlyDead() {
 	isFirst := func(c *approving) bool { return !hasPrevious(c) }
 	first := s.where(result.Recorded, isFirst)
 	dead := s.where(result.Recorded, func(c *approving) bool { return isFirst(c) && c.run.Tally.Passes == 0 })
-	if 2*len(dead) <= len(first) {
+	// A benchmark may have one sample of each case, and a low score is then no sign of a fault.
+	isBenchmark := s.whole.Recording != "" && len(dead) < len(first)
+	if 2*len(dead) <= len(first) || isBenchmark {
 		return
 	}
 	filter := "."

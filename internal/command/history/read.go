@@ -30,7 +30,9 @@ type historyReader struct {
 	suites     map[string]*suiteTrail
 	intervals  summary.Intervals
 	// merged holds a hash of each case's samples in every log that is not a shard's.
-	merged   map[uint64]bool
+	merged map[uint64]bool
+	// gated marks the files of other tools' results that have been met, each with its shard.
+	gated    map[[2]string]bool
 	warnings []warn.Warning
 }
 
@@ -52,6 +54,7 @@ func newHistoryReader(options settings.Options) (*historyReader, error) {
 	return &historyReader{
 		options: options, takes: takes,
 		suites: map[string]*suiteTrail{}, intervals: summary.Intervals{}, merged: map[uint64]bool{},
+		gated: map[[2]string]bool{},
 	}, err
 }
 
@@ -63,6 +66,13 @@ func (r *historyReader) read(ctx context.Context, log runlog.Listing) error {
 	run, err := read(log.Path)
 	if err != nil {
 		return err
+	}
+	for _, s := range run.Suites {
+		// Another tool's results are new evidence the first time that they are gated.
+		if key := [2]string{s.Suite.Recording, log.Options.Shard}; s.Suite.Recording != "" {
+			s.Replayed = r.gated[key]
+			r.gated[key] = true
+		}
 	}
 	observed := r.observe(run)
 	index := r.nightOf(log)

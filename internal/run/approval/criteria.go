@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/check"
+	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/score"
 	"github.com/driftstat/driftstat/internal/suite"
 )
@@ -52,6 +53,9 @@ func CriteriaOf(s *suite.Suite, c *suite.Case) (all Criteria) {
 		last.Threshold = 0
 	}
 	all = append(all, turnCriteria(s, c, last, len(c.Turns), c.ContradictionThreshold)...)
+	if c.Grader != "" {
+		all = append(all, criterion{key: keyOf("grader:", c.Grader), name: runlog.GradeName})
+	}
 	for _, taken := range c.Scores {
 		all = append(all, criterion{
 			key:  keyOf(scoreKey, taken.Name, taken.By, taken.Scale, inputsOf(s, c, c.Goldens, taken.By)),

@@ -13,9 +13,6 @@ import (
 	"github.com/driftstat/driftstat/sampler"
 )
 
-// storedVerdict stands for the check behind a failure that came with only its verdict.
-const storedVerdict = "stored verdict"
-
 // Sample returns what an approval keeps of a record that passed or failed the criteria.
 // It still has its text, which [Criteria.ForStoring] takes off where it must.
 func (cs Criteria) Sample(r *runlog.Record) golden.Sample {
@@ -29,13 +26,16 @@ func (cs Criteria) Sample(r *runlog.Record) golden.Sample {
 		}
 		// A failure that is no check's, such as a timeout, keeps its name.
 		key := f.Check
-		if i := slices.IndexFunc(cs, func(c criterion) bool { return c.name == f.Check }); i >= 0 {
+		if r.Grade != nil && slices.Contains(r.Grade.Failed, f) {
+			key = runlog.GradeName
+		}
+		if i := slices.IndexFunc(cs, func(c criterion) bool { return c.name == key }); i >= 0 {
 			key = cs[i].key
 		}
 		sample.Failed = append(sample.Failed, key)
 	}
 	if len(sample.Failed) == 0 && !*r.Pass {
-		sample.Failed = []string{storedVerdict}
+		sample.Failed = []string{runlog.GradeName}
 	}
 	slices.Sort(sample.Failed)
 	sample.Failed = slices.Compact(sample.Failed)
@@ -104,12 +104,24 @@ func (cs Criteria) record(name string, sample golden.Sample, before []string) *r
 		cs.judgeUnread(r, sample.Failed, before)
 		return r
 	}
+	r.Grade = gradeIn(r.Settled)
 	r.Reply = new(*sample.Reply)
 	r.Turns = slices.Clone(r.Turns)
 	if cost, ok := sample.Measures[measure.Cost]; ok {
 		r.CostUSD = &cost
 	}
 	return r
+}
+
+// gradeIn returns the other tool's verdict among a stored sample's results. Only that tool could give a new one.
+func gradeIn(settled map[string]runlog.Settled) *runlog.Grade {
+	switch verdict, ok := settled[runlog.GradeName]; {
+	case !ok:
+		return &runlog.Grade{Error: "they were graded by other assertions"}
+	case !verdict.Pass:
+		return &runlog.Grade{Failed: []runlog.Failure{{Check: runlog.GradeName}}}
+	}
+	return &runlog.Grade{}
 }
 
 // judgeUnread scores a sample that has no text, as far as its earlier results allow.

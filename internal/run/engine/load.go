@@ -45,6 +45,13 @@ func Load(
 	if inRounds {
 		l.Given = l.Given.Unfiltered()
 	}
+	if rescore != nil {
+		listed, err := l.listCases(ctx, []*suite.Suite{rescore})
+		if err != nil {
+			return nil, err
+		}
+		rescore = listed[0]
+	}
 	if err := l.build(ctx, rescore); err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/driftstat/driftstat/internal/provider"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/suite"
@@ -14,25 +13,25 @@ import (
 )
 
 // openReplay reads the recorded samples of a suite that replays them.
-func (b *Setup) openReplay(s *SuiteRun) (err error) {
+func (b *Setup) openReplay(s *SuiteRun) error {
 	if !s.Replayed() {
 		return nil
 	}
-	path := b.Given.Replay
-	if path == "" {
-		path, err = provider.ReplayFile(s.Suite)
-		if err != nil {
-			return err
-		}
+	file, err := b.openRecording(s.Suite)
+	if err == nil && s.Suite.Listed {
+		file, err = file.Of(s.Suite.TargetName)
+	}
+	if err != nil {
+		return err
 	}
 	for _, other := range b.replays {
-		if b.Header.HasSides() && other.Path == path {
+		if b.Header.HasSides() && other.Path == file.Path {
 			return fmt.Errorf("both sides would replay %s; "+
-				"make config.path a folder with a MODEL.jsonl for each model", path)
+				"make config.path a folder with a MODEL.jsonl for each model", file.Path)
 		}
 	}
-	b.replays[s], err = runlog.Open(path)
-	return err
+	b.replays[s] = file
+	return nil
 }
 
 // expectReplay tells the cases of a suite that replays samples which they will get.

@@ -27,7 +27,7 @@ func (b *Setup) buildOrResume(ctx context.Context, suites []*suite.Suite) (*runl
 	b.Path = b.Options.Resume
 	switch {
 	case b.Path == "":
-		if err := b.build(ctx, suites); err != nil {
+		if err := b.listAndBuild(ctx, suites); err != nil {
 			return nil, nil, err
 		}
 		if b.Options.Log != os.DevNull {
@@ -85,7 +85,7 @@ func (b *Setup) rebuild(ctx context.Context, logged *runlog.Header, suites []*su
 			suites = append(suites, loaded)
 		}
 	}
-	if err := b.build(ctx, suites); err != nil {
+	if err := b.listAndBuild(ctx, suites); err != nil {
 		return err
 	}
 	b.Header.Format = logged.Format

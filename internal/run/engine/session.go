@@ -46,6 +46,10 @@ func Start(
 		}
 	}()
 	b.warnOfUnpricedScoring()
+	drivesPromptfoo, err := b.drawsWithPromptfoo()
+	if err != nil {
+		return nil, err
+	}
 	targets, err := b.openTargets(ctx, &s.turns)
 	if err != nil {
 		return nil, err
@@ -72,7 +76,11 @@ func Start(
 			s.sources = append(s.sources, b.replaySource(ctx, run, s.log, replayed))
 		}
 	}
-	s.sources = append(s.sources, liveSource{targets: targets, controls: b.controls, log: s.log})
+	var live source = liveSource{targets: targets, controls: b.controls, log: s.log}
+	if drivesPromptfoo {
+		live = promptfooSource{log: s.log}
+	}
+	s.sources = append(s.sources, live)
 	return s, nil
 }
 
@@ -96,11 +104,11 @@ func (s *Session) Execute(ctx context.Context) error {
 	return cmp.Or(err, s.log.Close())
 }
 
-// openTargets returns a target for each suite, or nil for one that is replayed.
+// openTargets returns a target for each suite, or nil for one that is replayed or that promptfoo draws.
 func (b *Setup) openTargets(ctx context.Context, turns *conversation.Journal) (targets []sampler.Target, err error) {
 	targets = make([]sampler.Target, len(b.Suites))
 	for i, s := range b.Suites {
-		if s.Replayed() {
+		if s.Replayed() || configOf(s) != nil {
 			continue
 		}
 		if err := b.refuseUndrawable(s); err != nil {

@@ -91,7 +91,9 @@ func (s *Source) adopt(results *importer.Results) error {
 	}
 	for i, column := range results.Columns {
 		for _, sample := range column.Samples {
-			if err := encoder.Encode(recordOf(i, sample)); err != nil {
+			record := Imported(Key{i, sample.Case, sample.Index}, sample)
+			record.Grade.noteSpend(sample)
+			if err := encoder.Encode(record); err != nil {
 				return err
 			}
 		}
@@ -142,20 +144,6 @@ func suiteOf(column *importer.Column) *suite.Suite {
 	return s
 }
 
-func recordOf(column int, sample importer.Sample) *Record {
-	r := &Record{Key: Key{column, sample.Case, sample.Index}, Reply: sample.Reply, Score: Score{Pass: sample.Pass}}
-	r.Bring(sample.Scores)
-	if r.Reply == nil {
-		r.Error = sample.Error
-	} else {
-		r.ScoreError = sample.Error // a suite can still judge the output
-	}
-	for _, f := range sample.Failed {
-		r.Failed = append(r.Failed, Failure{Check: f.Check, Detail: f.Detail})
-	}
-	return r
-}
-
 // countUnjudged notes the imported outputs that lack a verdict, which a log of our own would be about to get.
 func (s *Source) countUnjudged() {
 	if s.imported.SampleFile != nil {
@@ -199,6 +187,19 @@ func (s *Source) Split() (sources []*Source, err error) {
 		sources = append(sources, one)
 	}
 	return sources, nil
+}
+
+// Of returns the samples of the named provider, if the file has several.
+func (s *Source) Of(provider string) (*Source, error) {
+	place := slices.Index(s.Providers(), provider)
+	if place < 0 {
+		return s, s.RefuseSeveralProviders()
+	}
+	sources, err := s.Split()
+	if err != nil {
+		return nil, err
+	}
+	return sources[place], nil
 }
 
 // RefuseSeveralProviders is for a use that needs the samples of one.

@@ -58,6 +58,8 @@ type Record struct {
 	Brought measure.Values `json:"brought,omitempty"`
 	// Lacks says why one of those is missing, if one is.
 	Lacks string `json:"lacks,omitempty"`
+	// Grade is another tool's verdict, which scoring the sample again keeps if its case has a grader.
+	Grade *Grade `json:"grade,omitempty"`
 	Score
 }
 

@@ -72,7 +72,7 @@ func (s *Scorer) runChecks(ctx context.Context, a *answer) error {
 	if a.masked && strings.Contains(r.Output, secret.Mask) {
 		advise(r, "masking", warn.Redacted, maskedDetail)
 	}
-	if !fails(r) && len(c.goldens) == 0 {
+	if !fails(r) && len(c.goldens) == 0 && c.Grader == "" {
 		if detail := c.emptyDetail(ctx, r.Reply); detail != "" {
 			r.Failed = append(r.Failed, runlog.Failure{Check: emptyReply, Detail: detail})
 		}

@@ -177,6 +177,7 @@ func (s *Scorer) Score(ctx context.Context, records ...*runlog.Record) error {
 	var conversations [][]*answer
 	for _, r := range records {
 		c := s.cases[r.Case]
+		c.keepGrade(r)
 		if r.Reply == nil {
 			c.scoreError(ctx, r)
 			continue
@@ -198,6 +199,9 @@ func (s *Scorer) Score(ctx context.Context, records ...*runlog.Record) error {
 	}
 	for _, turns := range conversations {
 		joinTurns(turns)
+	}
+	for _, r := range records {
+		s.cases[r.Case].applyGrade(r)
 	}
 	for _, a := range answers {
 		a.noteMissingScore()

@@ -12,7 +12,7 @@ import (
 
 const (
 	promptfooConfig = "this is a promptfoo config, not its results; " +
-		"run promptfoo eval --repeat 10 -o results.json, and give that file"
+		"give it to driftstat eval, which runs it"
 	dataSet = "which holds tests and no outputs; name it under tests: in a suite, as docs/moving.md shows, " +
 		"and run driftstat eval"
 	toSamples = "; convert it to a sample file, and judge that with --suite: "

@@ -214,13 +214,8 @@ func (r *promptfooReader) testOf(row *promptfooRow, order int) *promptfooTest {
 	key := sha256.Sum256(identity)
 	found := r.tests[key]
 	if found == nil {
-		var pairs []string
-		for _, name := range slices.Sorted(maps.Keys(test.Vars)) {
-			value, _ := json.Marshal(test.Vars[name])
-			pairs = append(pairs, name+"="+plain(value))
-		}
-		vars := shortName(strings.Join(pairs, ", "))
-		found = &promptfooTest{name: cmp.Or(shortName(description), vars, "test"), vars: vars, first: order}
+		found = &promptfooTest{first: order}
+		found.name, found.vars = PromptfooTest{test.Description, test.Vars}.nameAndVars()
 		r.tests[key] = found
 	}
 	found.first = min(found.first, order)
@@ -232,6 +227,17 @@ func (r *promptfooReader) testOf(row *promptfooRow, order int) *promptfooTest {
 		}
 	}
 	return found
+}
+
+// nameAndVars returns the test's name before any other test is known, and its variables as text.
+func (t PromptfooTest) nameAndVars() (name, vars string) {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(t.Vars)) {
+		value, _ := json.Marshal(t.Vars[name])
+		pairs = append(pairs, name+"="+plain(value))
+	}
+	vars = shortName(strings.Join(pairs, ", "))
+	return cmp.Or(shortName(plain(t.Description)), vars, "test"), vars
 }
 
 // shortName ends a name that it cuts with a hash, so that two files cut it alike and it stays distinct.
@@ -254,7 +260,7 @@ func (r *promptfooReader) nameTests() {
 		names = append(names, t.name)
 		qualifiers = append(qualifiers, t.vars)
 	}
-	for i, name := range distinguish(names, qualifiers) {
+	for i, name := range Distinguish(names, qualifiers) {
 		tests[i].name = name
 	}
 }
@@ -279,14 +285,14 @@ func (r *promptfooReader) finishColumns() (columns []*Column) {
 		names = append(names, c.provider)
 		prompts = append(prompts, strings.Join(strings.Fields(c.prompt), " "))
 	}
-	for i, name := range distinguish(names, prompts) {
+	for i, name := range Distinguish(names, prompts) {
 		columns[i].Name = name
 	}
 	return columns
 }
 
-// distinguish makes names unique: by their qualifiers where those differ, and then by numbers.
-func distinguish(names, qualifiers []string) (unique []string) {
+// Distinguish makes names unique: by their qualifiers where those differ, and then by numbers.
+func Distinguish(names, qualifiers []string) (unique []string) {
 	qualifierOf, needed := map[string]string{}, map[string]bool{}
 	for i, name := range names {
 		if other, seen := qualifierOf[name]; seen && other != qualifiers[i] {

@@ -1,0 +1,1 @@
+module.exports = ({ vars }) => `Name the capital of ${vars.country}.`;
