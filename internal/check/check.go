@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/internal/worker"
@@ -27,6 +28,8 @@ type Env struct {
 	Secrets []string
 	// Judge is the model that grades rubrics. It does not retry.
 	Judge sampler.Target
+	// JudgeTimeout, unless 0, bounds a call to it for a check that sets no timeout.
+	JudgeTimeout time.Duration
 	// LoadFunction imports a python or node function. Where it is nil, such a check compiles but cannot run.
 	LoadFunction func(language worker.Language, name string) (*worker.Function, error)
 	// Model and Request are what a function's parameters can be filled from: the target's model, and a

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -84,7 +85,7 @@ func compileRubric(spec Spec, env Env) (test, error) {
 		return test{}, errEmptyRubric
 	}
 	return test{"meet the rubric", func(ctx context.Context, v *view) (finding, error) {
-		return askAbout(v, spec.Texts[0], verdictForm).ask(ctx, env.Judge, v, spec.timeout(judgeTimeout))
+		return askAbout(v, spec.Texts[0], verdictForm).ask(ctx, env.Judge, v, spec.timeout(env.judgeLimit()))
 	}}, nil
 }
 
@@ -94,7 +95,7 @@ func measureByRubric(score Score, env Env) (meter, error) {
 	}
 	form := gradeForm(score.Scale)
 	return func(ctx context.Context, v *view) (Reading, error) {
-		found, err := askAbout(v, score.By.Texts[0], form).ask(ctx, env.Judge, v, score.By.timeout(judgeTimeout))
+		found, err := askAbout(v, score.By.Texts[0], form).ask(ctx, env.Judge, v, score.By.timeout(env.judgeLimit()))
 		return Reading{Value: found.grade, Judgement: found.judgement}, err
 	}, nil
 }
@@ -103,7 +104,7 @@ func measureByRubric(score Score, env Env) (meter, error) {
 func compileFaithful(spec Spec, env Env) (test, error) {
 	return test{"claim only what its context supports", func(ctx context.Context, v *view) (finding, error) {
 		q := question{rubric: faithfulRubric, context: v.evidence(), form: verdictForm}
-		return q.ask(ctx, env.Judge, v, spec.timeout(judgeTimeout))
+		return q.ask(ctx, env.Judge, v, spec.timeout(env.judgeLimit()))
 	}}, nil
 }
 
@@ -194,3 +195,5 @@ func callJudge(
 	})
 	return reply, err
 }
+
+func (env Env) judgeLimit() time.Duration { return cmp.Or(env.JudgeTimeout, judgeTimeout) }

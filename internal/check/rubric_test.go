@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/driftstat/driftstat/internal/call/fault"
 	"github.com/driftstat/driftstat/sampler"
@@ -163,4 +164,16 @@ func TestTheJudgeSeesTheToolCalls(t *testing.T) {
 	s.Reply.Turns = []sampler.Reply{{Steps: []sampler.Step{{Action: "find_user"}}}}
 	s.Reply.Steps = []sampler.Step{{Action: "save_note", Arguments: `{"text": "oat milk"}`}}
 	expect(t, Env{Judge: judge}, `rubric: Stores it.`, s, passes, "")
+}
+
+func TestASlowJudgeHasItsOwnDefaultTimeout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		env := judgedBy(func(ctx context.Context, _ sampler.Request) (sampler.Reply, error) {
+			return sampler.Reply{Output: `{"reason": "Yes.", "pass": true}`}, fault.Sleep(ctx, 10*time.Minute)
+		})
+		env.JudgeTimeout = 15 * time.Minute
+		if _, err := compile(t, "rubric: Is polite", env)(t.Context(), answer("Hello")); err != nil {
+			t.Error(err)
+		}
+	})
 }

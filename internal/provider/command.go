@@ -62,7 +62,8 @@ func (t *commandTarget) withPlaceholders(set node.Setter) node.Setter {
 }
 
 // scriptOption matches an interpreter with the option after which it takes source code.
-var scriptOption = lazy.Regexp(`(?i)(^|[ /\\])((ba|z|da|k|fi)?sh|python[\d.]*|node|deno|ruby|perl|pwsh|powershell|cmd)` +
+var scriptOption = lazy.Regexp(`(?i)(^|[ /\\])` +
+	`((ba|z|da|k|fi)?sh|python[\d.]*|node|deno|ruby|perl|pwsh|powershell|cmd)` +
 	`(\.exe)? (-\S+ )*(-[a-z]*[cep]|--eval|-command|/c)$`)
 
 // checkPlaceholders settles whether the command is a template. In a suite with no

@@ -132,6 +132,9 @@ func (e envelope) replyFor(c *suite.Case, contextPath responsePath) (sampler.Rep
 		}
 	}
 	reply := e.reply()
+	if reply.ModelFailure == "" && !finishWith(&reply, reply.Finish) {
+		return sampler.Reply{}, brokenOff(e.raw, reply.Finish)
+	}
 	context := e.fields["context"]
 	if contextPath != "" {
 		context = e.at(contextPath)
@@ -170,9 +173,6 @@ func (e envelope) reply() sampler.Reply {
 	}
 	for name, into := range texts {
 		_ = json.Unmarshal(e.fields[name], into)
-	}
-	if reply.ModelFailure == "" {
-		finishWith(&reply, reply.Finish)
 	}
 	if steps, ok := trajectory.ReadSteps(e.fields["steps"]); ok {
 		reply.Steps = steps

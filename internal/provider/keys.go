@@ -60,7 +60,8 @@ func (o opening) credential(configured string, k ambientKey, address string) str
 	case k.mayGoTo(address):
 		return ambient
 	}
-	*o.withheld = fmt.Sprintf("%s is not sent to an address that only the suite names; to send it, add %s to the config",
+	*o.withheld = fmt.Sprintf("%s is not sent to an address that only the suite names; "+
+		"to send it, add %s to the config",
 		k.variable, fmt.Sprintf(k.setting, "${"+k.variable+"}"))
 	return ""
 }

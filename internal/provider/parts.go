@@ -60,7 +60,8 @@ func responsesContent(m sampler.Message) any {
 }
 
 func hasFile(m sampler.Message) bool {
-	return m.Body != nil && slices.ContainsFunc(m.Body.Parts, func(p sampler.Part) bool { return p.Kind != sampler.TextPart })
+	isMedia := func(p sampler.Part) bool { return p.Kind != sampler.TextPart }
+	return m.Body != nil && slices.ContainsFunc(m.Body.Parts, isMedia)
 }
 
 // textOf joins the parts of a message that has no file.

@@ -35,7 +35,8 @@ type streamed struct {
 	// needsEnd says that the stream's protocol marks its end. complete says that
 	// it has done so, and over that nothing more is to come.
 	needsEnd, complete, over bool
-	// understood says that some event was known. The pieces come as bare text if plain is set, and in objects if wrapped is.
+	// understood says that some event was known. The pieces come as bare text
+	// if plain is set, and in objects if wrapped is.
 	understood, plain, wrapped bool
 	// unknown is the data of the first event that was not known.
 	unknown string

@@ -29,7 +29,8 @@ type Traits struct {
 	// RunsTools marks a model that can be offered a case's tools, and PlaysScripts
 	// an agent that can be pointed at a case's scripted model.
 	RunsTools, PlaysScripts bool
-	// HasTrajectories marks replies that are likely to have steps, and TextOnly those that never have steps or a status.
+	// HasTrajectories marks replies that are likely to have steps,
+	// and TextOnly those that never have steps or a status.
 	HasTrajectories, TextOnly bool
 	// TakesVars marks a function, which needs no prompt as it is given a case's vars.
 	TakesVars bool

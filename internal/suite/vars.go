@@ -61,7 +61,8 @@ var CallPlaceholders = []string{
 // namesVariable reports whether a text in a target's config has a placeholder for a variable.
 func namesVariable(setting string) bool {
 	for _, rest := range strings.Split(setting, "{{")[1:] {
-		if name, _, closed := strings.Cut(rest, "}}"); closed && !slices.Contains(CallPlaceholders, strings.TrimSpace(name)) {
+		name, _, closed := strings.Cut(rest, "}}")
+		if closed && !slices.Contains(CallPlaceholders, strings.TrimSpace(name)) {
 			return true
 		}
 	}

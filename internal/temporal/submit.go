@@ -48,7 +48,8 @@ func newInput(ctx context.Context, to store, j *job, run *engine.Run, options se
 func newState(run *engine.Run, options settings.Options) *state {
 	concurrency := cmp.Or(options.Concurrency, defaultConcurrency)
 	limits := health.Limits{
-		Concurrency: concurrency, RequestsPerMinute: options.RequestsPerMinute, TokensPerMinute: options.TokensPerMinute,
+		Concurrency:       concurrency,
+		RequestsPerMinute: options.RequestsPerMinute, TokensPerMinute: options.TokensPerMinute,
 	}
 	cases, keys := run.States()
 	s := &state{

@@ -160,32 +160,15 @@ func (c *Client) JSON(ctx context.Context, method, address string, header http.H
 	return body, err
 }
 
-// Do is JSON for a payload that is encoded already.
-func (c *Client) Do(ctx context.Context, method, address string, header http.Header, payload []byte) ([]byte, error) {
-	request, err := newRequest(ctx, method, address, header, payload)
-	if err != nil {
-		return nil, err
-	}
-	_, body, err := c.Send(request)
-	return body, err
-}
-
 // NewRequest returns a request that sends payload, unless it is nil, as JSON.
 func NewRequest(ctx context.Context, method, address string, header http.Header, payload any) (*http.Request, error) {
-	if payload == nil {
-		return newRequest(ctx, method, address, header, nil)
-	}
-	encoded, err := json.Marshal(payload)
-	if err != nil {
-		return nil, err
-	}
-	return newRequest(ctx, method, address, header, encoded)
-}
-
-func newRequest(ctx context.Context, method, address string, header http.Header, payload []byte) (*http.Request, error) {
 	var content io.Reader
 	if payload != nil {
-		content = bytes.NewReader(payload)
+		encoded, err := json.Marshal(payload)
+		if err != nil {
+			return nil, err
+		}
+		content = bytes.NewReader(encoded)
 	}
 	request, err := http.NewRequestWithContext(ctx, method, address, content)
 	if err != nil {

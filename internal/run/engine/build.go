@@ -48,7 +48,7 @@ func Preview(ctx context.Context, command Command, options settings.Options, sui
 	live := make([]*suite.Suite, len(suites))
 	for i, s := range suites {
 		live[i] = s.Clone()
-		if s.Target.Provider == provider.Replay {
+		if provider.TraitsOf(s.Target).Stored {
 			live[i].Target.Provider = ""
 		}
 	}

@@ -83,7 +83,7 @@ func OpenEmbedder(ctx context.Context, options settings.Options, s *suite.Suite)
 
 // OpenJudge returns the model that judges the suite's rubrics.
 func OpenJudge(ctx context.Context, s *suite.Suite) (sampler.Target, error) {
-	if s.Judge.Provider == "" || s.Judge.Provider == provider.Replay {
+	if s.Judge.Provider == "" || provider.TraitsOf(s.Judge).Stored {
 		return nil, fmt.Errorf("%s: a rubric needs a model to judge it; add judge: with a provider and a model", s.Path)
 	}
 	return provider.Open(ctx, s, s.Judge)

@@ -28,7 +28,8 @@ func hideFromGit(log string) {
 		if filepath.Base(dir) != ownFolder {
 			continue
 		}
-		if file, err := os.OpenFile(filepath.Join(dir, ".gitignore"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
+		file, err := os.OpenFile(filepath.Join(dir, ".gitignore"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if err == nil {
 			_, _ = file.WriteString("# Run logs hold every prompt and output.\n*\n")
 			_ = file.Close()
 		}
