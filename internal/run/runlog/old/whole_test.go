@@ -24,9 +24,8 @@ func wantKept(t *testing.T, file, stored string, read any) {
 	check(t, json.Unmarshal([]byte(stored), &want))
 	check(t, json.Unmarshal(written, &got))
 	if options, found := want["options"].(map[string]any); found {
-		// These flags are gone. What they did is in the upgraded keys.
+		// This flag is gone. What it did is in the upgraded keys.
 		delete(options, "screen")
-		delete(options, "against")
 	}
 	for key := range want {
 		if !upgradedKeys[key] && !cmp.Equal(want[key], got[key]) {
