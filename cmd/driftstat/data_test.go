@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/driftstat/driftstat/golden"
 	"github.com/driftstat/driftstat/internal/testenv"
 	"github.com/driftstat/driftstat/result"
 )
@@ -45,12 +46,18 @@ func TestCalibrateAndCompareOnRealTexts(t *testing.T) {
 	if pooled := calibration.Tasks[0].Bound; len(pooled.Similarities) != 251 || pooled.Rank != 7 {
 		t.Errorf("got %d similarities and rank %d", len(pooled.Similarities), pooled.Rank)
 	}
+	// The pooled bound is so low that refusals would pass, so each case stops at a far miss.
+	near := 0
+	for _, c := range calibration.Cases {
+		if c.Bound != nil && c.Bound.Similarities[0] >= c.Bound.Threshold-golden.StoredSlack {
+			near++
+		}
+	}
 	for _, version := range []int{1, 3} {
 		r := p.comparison(0, "compare", outputs(2), outputs(version), "--suite", "suite.yaml")
 		t.Logf("threshold %.3f; against %03d: %s; %d and %d passes; %+v; similarity %+v",
 			calibration.Tasks[0].Bound.Threshold, version, r.Verdict, r.Baseline.Passes, r.Candidate.Passes, r.Difference, *r.Similarity)
-		// Each calibration sample is judged without itself, so the seven lowest fail.
-		if r.Baseline.Passes != 251-7 || r.Candidate.Samples != 251 || r.Similarity.Baseline < 0.5 {
+		if r.Baseline.Passes != near || near < 180 || near > 200 || r.Candidate.Samples != 251 || r.Similarity.Baseline < 0.5 {
 			t.Errorf("got %+v", r.Baseline)
 		}
 	}

@@ -38,18 +38,17 @@ const reach = 64
 
 // cutsWords reports whether s[start:end] begins or ends with a word such as "six", in a longer spelled number.
 func cutsWords(s string, start, end int) bool {
-	words := strings.FieldsFunc(strings.ToLower(s[start:end]), func(r rune) bool { return !unicode.IsLetter(r) })
-	if len(words) == 0 {
-		return false
-	}
+	part := s[start:end]
+	first := part[:len(part)-len(strings.TrimLeftFunc(part, unicode.IsLetter))]
+	last := part[len(strings.TrimRightFunc(part, unicode.IsLetter)):]
 	within := func(at int) bool {
 		from := max(0, at-reach)
 		return slices.ContainsFunc(spelledOut(s[from:min(len(s), at+reach)], nil), func(n number) bool {
 			return from+n.start < at && at < from+n.end
 		})
 	}
-	_, opens := smallNumbers[words[0]]
-	_, closes := smallNumbers[words[len(words)-1]]
+	_, opens := smallNumbers[strings.ToLower(first)]
+	_, closes := smallNumbers[strings.ToLower(last)]
 	return opens && within(start) || closes && within(end)
 }
 

@@ -32,7 +32,6 @@ const (
 // About driftstat run.
 const (
 	Flaky            Code = "flaky"
-	LowSimilarity    Code = "low_similarity"
 	SnapshotUpdated  Code = "snapshot_updated"
 	ForeignSnapshots Code = "foreign_snapshots"
 )
@@ -57,11 +56,7 @@ const (
 const (
 	NotCalibrated    Code = "not_calibrated"
 	NoGolden         Code = "no_golden"
-	NoGoodSample     Code = "no_good_sample"
-	WeakGuarantee    Code = "weak_guarantee"
-	IdenticalOutputs Code = "identical_outputs"
 	FalseAccepts     Code = "false_accepts"
-	SeveralStatuses  Code = "several_statuses"
 	ThresholdTooHigh Code = "threshold_too_high"
 )
 
@@ -78,12 +73,6 @@ const (
 	RepeatedDraws Code = "repeated_draws"
 	Decay         Code = "decay"
 	Overdispersed Code = "overdispersed"
-)
-
-// About other tools' results.
-const (
-	OtherScorers  Code = "other_scorers"
-	PartialScores Code = "partial_scores"
 )
 
 // A Warning gives a cause and a remedy.

@@ -130,6 +130,9 @@ func (s *Scorer) findContradictions(ctx context.Context, answers []*answer) erro
 func findingsFor(
 	ctx context.Context, open func() (ContradictionChecker, error), pairs []contradiction.Pair,
 ) (map[contradiction.Pair]contradiction.Finding, error) {
+	if len(pairs) == 0 {
+		return nil, nil
+	}
 	found := map[contradiction.Pair]contradiction.Finding{}
 	var english []contradiction.Pair
 	for _, pair := range pairs {
