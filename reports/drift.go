@@ -37,10 +37,13 @@ func (d driftView) holds(suite, name string) bool {
 	return d.Shows() && slices.ContainsFunc(d.Cases, isIt)
 }
 
-// sentences says how each phrase's use changed, the clearest first.
+// sentences says how each phrase's use changed, the clearest first, or else what did.
 func (d driftView) sentences() []string {
 	if !d.Shows() {
 		return nil
+	}
+	if len(d.Phrases) == 0 {
+		return []string{d.Reason}
 	}
 	return mapped(d.Phrases, func(p result.DriftPhrase) string {
 		return joined(": ", p.Suite, phrase.Sentence(phrase.Drifted(p)))

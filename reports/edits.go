@@ -18,6 +18,8 @@ const (
 	lineContext = 40
 	// wholeLength is the most characters of an output or a prompt that a pair shows.
 	wholeLength = 20_000
+	// leastShared is how much of either text a pair must have in common for its differences to be marked.
+	leastShared = 0.4
 )
 
 // An edit is a text before and after a change, such as a prompt.
@@ -114,7 +116,12 @@ type editView struct {
 
 func newPairView(beforeLabel, before, afterLabel, after string) *pairView {
 	v := &pairView{BeforeLabel: beforeLabel, AfterLabel: afterLabel}
-	v.Before, v.After = wording.Diff(wording.Excerpt(before, wholeLength, after), wording.Excerpt(after, wholeLength, before))
+	before, after = wording.Excerpt(before, wholeLength, after), wording.Excerpt(after, wholeLength, before)
+	v.Before, v.After = wording.Diff(before, after)
+	// Texts that share next to nothing read better without marks.
+	if wording.Shared(v.Before) < leastShared && wording.Shared(v.After) < leastShared {
+		v.Before, v.After = []wording.Span{{Text: before}}, []wording.Span{{Text: after}}
+	}
 	return v
 }
 

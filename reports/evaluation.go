@@ -128,8 +128,26 @@ func (e evaluation) outline() *outline {
 	if spent := orZero(e.Judge).Spend; spent != nil {
 		o.Figures = append(o.Figures, service{"Checking the judge", spent}.figure())
 	}
-	o.Grids = slices.Concat(e.measures.grids(), checkGrids(o.Rows), e.groupGrids())
+	o.CasesFirst = e.casesFirst()
+	measures := e.measures.grids()
+	for i := range measures {
+		measures[i].AfterCases = measures[i].AfterCases || o.CasesFirst
+	}
+	o.Grids = slices.Concat(measures, checkGrids(o.Rows), e.groupGrids())
 	return o
+}
+
+// casesFirst reports whether a case needs action for a cause of its own.
+func (e evaluation) casesFirst() bool {
+	return slices.ContainsFunc(e.Cases, func(c result.CaseResult) bool {
+		return statusOf(c.Verdict).needsAction() && e.hasOwnCause(c)
+	})
+}
+
+// hasOwnCause is false for a case that only shares the move of a measure in its whole suite.
+func (e evaluation) hasOwnCause(c result.CaseResult) bool {
+	whole, _, moved := e.move(c)
+	return !moved || whole.OnlyCases || c.Passes < c.Samples
 }
 
 // faults returns such as "2 errors, 5 retries".

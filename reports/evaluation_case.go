@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/text"
@@ -68,10 +69,15 @@ func (e evaluation) row(c result.CaseResult) row {
 	}
 	r.Purpose = commandPurpose(c)
 	r.Summary = c.Reason
-	if _, m, ok := e.move(c); ok && !m.Failed {
+	if _, m, ok := e.move(c); ok {
 		move := phrase.Move(m.Name, *m.Approved, m.Value)
-		r.Hint = joined("; ", move, r.Hint)
-		r.Notes = append([]string{"Its " + move + "."}, r.Notes...)
+		// A case that failed by its checks leads with those.
+		if r.Hint == "" || !r.Status.needsAction() {
+			r.Hint = joined("; ", move, r.Hint)
+		}
+		if !strings.Contains(c.Reason, move) {
+			r.Notes = append([]string{"Its " + move + "."}, r.Notes...)
+		}
 	}
 	if e.hasRates() {
 		r.plot = newIntervalPlot(c.PassRate, referenceOf(c))

@@ -59,8 +59,7 @@ func (e evaluation) bound() string {
 	if lowest == highest {
 		return fmt.Sprintf("With 95%% confidence, %s passes more than %s of the time.", subject, lowest)
 	}
-	return fmt.Sprintf("With 95%% confidence, %s passes more often than its floor. "+
-		"A floor lies some way under the rate that the case is held to: here from %s to %s.", subject, lowest, highest)
+	return fmt.Sprintf("With 95%% confidence, %s passes more often than its floor (%s to %s).", subject, lowest, highest)
 }
 
 // ownChanges says what is known to have changed since the approval, or that nothing has where that would be asked.

@@ -26,11 +26,14 @@ func (e evaluation) print(p *page) {
 	p.run(runFacts(e.Run, e.Log))
 	cases := e.sortedCases()
 	brief := e.isAdaptive() && !p.All
-	e.drift.printChange(p)
 	if brief {
 		e.printActions(p, cases)
 	} else {
 		e.printTable(p, cases)
+	}
+	// That failing answers are worded differently is no news.
+	if p.All || !e.casesFirst() {
+		e.drift.printChange(p)
 	}
 	p.gap()
 	if s := e.Summary; e.hasRates() {
@@ -72,11 +75,7 @@ func (e evaluation) printActions(p *page, cases []result.CaseResult) {
 		e.printFallenGroups(p)
 	}
 	// A measure that fell in the whole suite is explained once, below.
-	hasOwnCause := func(c result.CaseResult) bool {
-		whole, _, moved := e.move(c)
-		return !moved || whole.OnlyCases || c.Passes < c.Samples
-	}
-	e.printSection(p, "Newly failing", where(with(newlyFailing), hasOwnCause), mostFailing)
+	e.printSection(p, "Newly failing", where(with(newlyFailing), e.hasOwnCause), mostFailing)
 	e.printSection(p, "Failing", with(statusOf(result.Fail)), mostFailing)
 	e.printSection(p, "Could not be measured", with(statusOf(result.Error)), mostDoubtful)
 	e.printSection(p, "Too few samples to tell", with(statusOf(result.Inconclusive)), mostDoubtful)

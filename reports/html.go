@@ -78,10 +78,12 @@ type htmlSection struct {
 	// Order says how the cases are sorted.
 	Order    string
 	Measured []measureChart
-	Moved    []movedView
-	Diffs    []editView
-	Tables   []htmlGrid
-	Filters  []tally
+	// MeasuresFirst puts a history's measures before its pass rate, as one of them is the news.
+	MeasuresFirst bool
+	Moved         []movedView
+	Diffs         []editView
+	Tables        []htmlGrid
+	Filters       []tally
 	// Titles head the cases' cells, and Widths are their columns' in CSS.
 	Titles []string
 	Widths template.CSS

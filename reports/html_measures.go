@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/detail"
+	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/result"
 )
@@ -35,13 +36,11 @@ type spreadChart struct {
 func (s measureSet) movedViews(ids map[string]string) []movedView {
 	return mapped(first(s.moved(), htmlChecks), func(m result.Measure) movedView {
 		v := movedView{Status: measureStatus(m), Then: s.Then, Now: s.Now, Chart: s.chart(m.Name, m.Spread)}
-		whole := m
 		if !m.OnlyCases {
-			whole.Cases = nil
 			v.Basis = fmt.Sprintf("A permutation test within each case, on %d samples of %s, gives p %s.",
 				m.Samples, s.Now, pValue(m.PValue))
 		}
-		v.Heading = s.sentence(whole)
+		v.Heading = s.heading(m)
 		for _, c := range m.Cases {
 			label := s.label(m.Suite, c.Name)
 			then, now := phrase.Amounts(m.Name, c.Approved, c.Value)
@@ -51,9 +50,9 @@ func (s measureSet) movedViews(ids map[string]string) []movedView {
 	})
 }
 
-// chart returns nil without a spread.
+// chart returns nil without a spread, and for a share, whose only values are 0 and 1.
 func (s measureSet) chart(name string, spread *detail.Spread) *spreadChart {
-	if spread == nil {
+	if spread == nil || measure.Named(name).Unit == measure.Share {
 		return nil
 	}
 	tallest := max(slices.Max(spread.Approved[:]), slices.Max(spread.Value[:]))
@@ -69,8 +68,10 @@ func (s measureSet) chart(name string, spread *detail.Spread) *spreadChart {
 		return path.String()
 	}
 	tick := func(x float64) string { return strings.TrimSuffix(phrase.Amount(name, x), " characters") }
+	across := newAxis(spread.Low, spread.High, tick)
+	across.Ticks = []string{across.Ticks[0], across.Ticks[2], across.Ticks[4]}
 	return &spreadChart{
-		axis: newAxis(spread.Low, spread.High, tick), Name: phrase.MeasureName(name),
+		axis: across, Name: phrase.MeasureName(name),
 		Front: histogramSeries{Name: s.Now, Path: path(spread.Value[:], 0.2)},
 		Back:  histogramSeries{Name: s.Then, Path: path(spread.Approved[:], 0)},
 	}
@@ -79,8 +80,8 @@ func (s measureSet) chart(name string, spread *detail.Spread) *spreadChart {
 // caseCharts draws those of a case's measures that have moved.
 func (s measureSet) caseCharts(own []result.CaseMeasure) (charts []*spreadChart) {
 	for _, m := range own {
-		if m.Spread != nil && len(charts) < 2 {
-			charts = append(charts, s.chart(m.Name, m.Spread))
+		if chart := s.chart(m.Name, m.Spread); chart != nil && len(charts) < 2 {
+			charts = append(charts, chart)
 		}
 	}
 	return charts

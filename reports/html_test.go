@@ -39,7 +39,7 @@ func TestHTMLExplainsAFailedCase(t *testing.T) {
 	inOrder(t, caseHTML(t, all["history"], "refunds"), "DECAYED", "probably began on 2026-01-31 was shown on 2026-02-03",
 		`<rect class="episode" x="75" width="25"`, ">M</text>")
 	inOrder(t, render(t, HTML, all["compare"]),
-		"<h1>", "REGRESSED", "What is different in the answers", goodOutput)
+		"<h1>", "What is different in the answers", goodOutput, "REGRESSED")
 	for name, outcome := range all {
 		if found := regexp.MustCompile(`NaN|ZgotmplZ|%!|<nil>`).FindString(render(t, HTML, outcome)); found != "" {
 			t.Errorf("the report of %s holds %s", name, found)

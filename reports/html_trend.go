@@ -71,6 +71,7 @@ func (h history) charts(s *htmlSection) {
 	// A chart for each measure stands for their table.
 	s.Tables = nil
 	s.Measured = mapped(first(h.sortedMeasures(), htmlListed), h.measureChart)
+	s.MeasuresFirst = len(s.Measured) > 0 && s.Measured[0].Status.Tone != good
 	// Each row's chart stands for its sparkline.
 	s.Titles = s.Columns[min(1, len(s.Columns)):]
 }

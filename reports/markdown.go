@@ -60,7 +60,9 @@ func (m *markdown) outline(o *outline) {
 		m.line("- %s", prose(finding))
 	}
 	m.line("")
-	m.drift(o.Drift)
+	if !o.CasesFirst {
+		m.drift(o.Drift)
+	}
 	for _, g := range where(o.Grids, func(g grid) bool { return !g.AfterCases }) {
 		m.grid(g)
 	}

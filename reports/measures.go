@@ -44,6 +44,14 @@ func (s measureSet) sentence(m result.Measure) string {
 	return said + "."
 }
 
+// heading is sentence for a place that lists the cases apart.
+func (s measureSet) heading(m result.Measure) string {
+	if !m.OnlyCases {
+		m.Cases = nil
+	}
+	return s.sentence(m)
+}
+
 func (s measureSet) sentences() []string { return mapped(s.moved(), s.sentence) }
 
 func (s measureSet) listing() listing[result.Measure] {
@@ -95,8 +103,12 @@ func (s measureSet) print(p *page) {
 	s.listing().print(p, s.sorted(), mostRows)
 	for _, m := range shown(p, moved, mostExplained) {
 		p.gap()
-		p.sayAny(s.sentence(m))
-		for _, c := range m.Cases {
+		if m.OnlyCases {
+			p.sayAny(s.sentence(m))
+		} else {
+			p.say("%s, most in:", strings.TrimSuffix(s.heading(m), "."))
+		}
+		for _, c := range shown(p, m.Cases, mostDoubtful) {
 			then, now := phrase.Amounts(m.Name, c.Approved, c.Value)
 			p.wrap("  ", fmt.Sprintf("%s: %s → %s", s.label(m.Suite, c.Name), then, now))
 		}

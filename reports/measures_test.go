@@ -24,9 +24,9 @@ func TestAScoreThatFellIsInEveryFormat(t *testing.T) {
 
 func TestNoCaseThatHasAPartInAFailureIsShownAsPassed(t *testing.T) {
 	o := must(viewOf(deskResults(t)["dearer"], "HTML")).outline()
-	inOrder(t, o.Reason, "cost a sample rose from $0.0010 to $0.004", " times)")
+	inOrder(t, o.Reason, "cost per sample rose from $0.0010 to $0.004", " times)")
 	for _, r := range o.Rows {
-		if r.Status != worse || !strings.HasPrefix(r.Hint, "cost a sample rose") {
+		if r.Status != worse || !strings.HasPrefix(r.Hint, "cost per sample rose") {
 			t.Errorf("%s is %q, with the hint %q", r.Name, r.Status.Word, r.Hint)
 		}
 	}

@@ -25,6 +25,8 @@ type outline struct {
 	Figures  []figure
 	Measures measureSet
 	Drift    driftView
+	// CasesFirst says that some cases have failures of their own, which matter more than Measures and Drift.
+	CasesFirst bool
 	// Bound says in the words of statistics what a pass rules out. No reader needs it to act.
 	Bound string
 	// Grids are tables of other things than cases, such as models.

@@ -70,7 +70,7 @@ func testByHowMuch(t *testing.T, b *tab, all map[string]Result) {
 		b.do(chromedp.WaitVisible(chromedp.CSS("#case-refunds .spread")))
 	})
 	b.atBothWidths("dearer", all["dearer"], func() {
-		inOrder(t, b.text(".moved.bad"), "Cost a sample rose from $0.0010 to $0.0046 (4.6 times)", "most in")
+		inOrder(t, b.text(".moved.bad"), "Cost per sample rose from $0.0010 to $0.0046 (4.6 times)", "most in")
 	})
 }
 

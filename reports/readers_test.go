@@ -109,7 +109,7 @@ func testRunAndAdvice(t *testing.T, b *tab, all map[string]Result) {
 			"served model", "medium-02", "log", "night.jsonl")
 	})
 	b.open("amber", render(t, HTML, script{"wobbly": badNight["wobbly"]}.eval(t, t.TempDir())))
-	inOrder(t, b.value(`document.querySelector(".verdict.doubt").innerText`), "Raise samples", "driftstat approve")
+	inOrder(t, b.value(`document.querySelector(".verdict.doubt").innerText`), "raise --samples", "driftstat approve")
 }
 
 func testDatedHistory(t *testing.T, b *tab, _ map[string]Result) {

@@ -93,7 +93,7 @@ func TestEveryCSVColumnIsInTheManual(t *testing.T) {
 	page := string(must(os.ReadFile(filepath.Join(testenv.Root(), "docs", "reports.md"))))
 	for name, outcome := range everyResult(t) {
 		for column := range csvRecords(t, outcome)[0] {
-			if name, isMean := strings.CutSuffix(strings.Replace(column, "_approved", "_mean", 1), "_mean"); isMean {
+			if name, isMean := strings.CutSuffix(strings.NewReplacer("_approved", "_mean", "_baseline", "_mean").Replace(column), "_mean"); isMean {
 				column = name
 			}
 			if !strings.Contains(page, "`"+column+"`") && column != "f1" {

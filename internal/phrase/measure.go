@@ -66,7 +66,7 @@ func Move(name string, before, after float64) string {
 	case measure.CutShort:
 		subject = "replies cut short"
 	case measure.Cost, measure.Tokens, measure.ToolCalls:
-		subject += " a sample"
+		subject += " per sample"
 	case measure.Length:
 		a = strings.TrimSuffix(a, " characters")
 	}

@@ -21,7 +21,7 @@ func TestPhrases(t *testing.T) {
 		{Moved(alone, bare), "f1 fell from 0.90 to 0.20 in a, and is worse in b too"},
 		{Move("f1", 0.991, 0.987), "f1 fell from 0.991 to 0.987"},
 		{Move("perplexity", 1200, 15000.4), "perplexity rose from 1200 to 15000"},
-		{Move("cost", 0.001, 0.0046), "cost a sample rose from $0.0010 to $0.0046"},
+		{Move("cost", 0.001, 0.0046), "cost per sample rose from $0.0010 to $0.0046"},
 		{Move("length", 120.4, 48), "length fell from 120 to 48 characters"},
 		{Move("cut_short", 0, 0.12), "replies cut short rose from 0% to 12%"},
 		{Move("latency", 300, 1250), "latency rose from 300 ms to 1.2 s"},

@@ -121,3 +121,28 @@ func whatChanged(c *result.CaseResult, served []string) (clauses string) {
 	}
 	return clauses
 }
+
+// commandForRates corrects the command that approves whole suites, as approve takes a lower
+// pass rate only for cases that --filter names. Cases that failed by theirs have commands of their own.
+func commandForRates(r *result.Result, run *engine.Run, suites []*engine.SuiteRun) string {
+	switch {
+	case slices.ContainsFunc(suites, hasFailedCase):
+		return ""
+	case r.Together == nil || !r.Together.Failed || countCases(r, approved) == 0:
+		return r.ApproveCommand
+	}
+	var paths []string
+	for _, s := range suites {
+		if s.Suite.Path != "" && !slices.Contains(paths, s.Suite.Path) {
+			paths = append(paths, s.Suite.Path)
+		}
+	}
+	if len(paths) == 0 {
+		return ""
+	}
+	return ApproveCommand(run.Header.Options, cmp.Or(run.Header.Options.Filter, "."), paths...)
+}
+
+func hasFailedCase(s *engine.SuiteRun) bool {
+	return slices.ContainsFunc(s.Cases, func(c *engine.CaseRun) bool { return c.Verdict() == result.Fail })
+}

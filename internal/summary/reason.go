@@ -50,8 +50,9 @@ func conclude(r *result.Result, run *engine.Run) (result.Verdict, string) {
 		return result.Pass, "This shard has no case."
 	case len(named[result.Fail]) > byMeasure:
 		failed := fmt.Sprintf("%s failed: %s.", share(result.Fail), text.Some(named[result.Fail], 3))
-		if moves := movesOf(r, result.Fail, false); moves != "" {
-			failed += " Also, " + moves + "."
+		failedWhole := func(m result.Measure) bool { return m.Verdict == result.Fail && !m.OnlyCases }
+		if i := slices.IndexFunc(r.Measures, failedWhole); i >= 0 {
+			failed += " Also, " + phrase.Move(r.Measures[i].Name, *r.Measures[i].Approved, r.Measures[i].Value) + "."
 		}
 		return result.Fail, failed
 	case movesOf(r, result.Fail, true) != "":

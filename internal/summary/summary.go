@@ -51,6 +51,7 @@ func Of(run *engine.Run) *result.Result {
 	}
 	r.Warnings = Publish(warnings, len(cases))
 	discountJudge(r, run)
+	r.ApproveCommand = commandForRates(r, run, suites)
 	r.Verdict, r.Reason = conclude(r, run)
 	withholdForErrors(r, run, cases)
 	blameJudge(r)

@@ -110,6 +110,22 @@ func TestLongerAnswersAreChangedAndNotFailed(t *testing.T) {
 	}
 }
 
+func TestTheCommandForASuiteThatFellNamesItsCases(t *testing.T) {
+	s := runtest.SuiteOf(t, runtest.TestsYAML(40, runtest.WantsGood))
+	runtest.ApproveWith(t, s, runtest.Coin(1, runtest.Always(0.95)), 0)
+	lower := runtest.Coin(2, runtest.Always(0.87))
+	r := runtest.Must(driftstat.Run(t.Context(), runtest.With(driftstat.Options{Target: lower, Samples: 8}), s))(t)
+	if !r.Together.Failed || !strings.HasSuffix(r.ApproveCommand, "suite.yaml --filter .") {
+		t.Fatalf("%s, with the command %q", r.Reason, r.ApproveCommand)
+	}
+	if a := runtest.Must(driftstat.Approve(t.Context(), runtest.With(driftstat.Options{Target: lower, Filter: "."}), s))(t); !a.OK() {
+		t.Error(a.Reason)
+	}
+	if r := runtest.Eval(t, driftstat.Options{Target: runtest.Constant("all is bad now")}, s); r.ApproveCommand != "" {
+		t.Errorf("cases that failed have commands of their own, and the run has %q", r.ApproveCommand)
+	}
+}
+
 // Each night has an approval of its own.
 func TestMeasuresThroughTheEngine(t *testing.T) {
 	testenv.OnlyInCI(t, "is a long simulation")

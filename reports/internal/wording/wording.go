@@ -37,15 +37,15 @@ func Diff(a, b string) (inA, inB []Span) {
 		}
 		return tokens
 	}
-	sharedA, sharedB := shared(number(a, placesA), number(b, placesB))
+	sharedA, sharedB := sharedTokens(number(a, placesA), number(b, placesB))
 	return spans(a, placesA, sharedA), spans(b, placesB, sharedB)
 }
 
 // mostPairs bounds the time and space of a diff.
 const mostPairs = 1 << 19
 
-// shared marks the tokens that both have, in the same order.
-func shared(a, b []int) (inA, inB []bool) {
+// sharedTokens marks the tokens that both have, in the same order.
+func sharedTokens(a, b []int) (inA, inB []bool) {
 	start, end := 0, 0
 	for start < min(len(a), len(b)) && a[start] == b[start] {
 		start++
@@ -111,6 +111,18 @@ func spans(s string, places [][]int, shared []bool) (all []Span) {
 	}
 	take(len(s), false)
 	return all
+}
+
+// Shared returns the share of a text's bytes that the other text has too. It is 0 for an empty one.
+func Shared(all []Span) float64 {
+	var shared, whole int
+	for _, span := range all {
+		whole += len(span.Text)
+		if !span.Changed {
+			shared += len(span.Text)
+		}
+	}
+	return float64(shared) / float64(max(1, whole))
 }
 
 // Fold shortens each unchanged span to about so many characters on either side of a change.
