@@ -81,6 +81,8 @@ func (s Spec) withoutSecrets() Spec {
 type ending struct {
 	code   int
 	stdout string
+	// crashed marks an uncaught Python exception. It exits 1 like a failure, but must not pass a negated check.
+	crashed bool
 	// words gives the exit code and the end of what was printed, without secrets.
 	words string
 }
@@ -117,6 +119,8 @@ func prepareCommand(spec Spec, env Env) (func(context.Context, *view) (ending, e
 			return ending{}, err
 		}
 		end := ending{code: result.ExitCode, stdout: result.Stdout, words: "exit code " + strconv.Itoa(result.ExitCode)}
+		end.crashed = strings.Contains(result.Stderr, "Traceback (most recent call last)") &&
+			!strings.Contains(result.Stderr, "\nAssertionError")
 		if result.ExitCode < 0 {
 			end.words = "a signal"
 		}
@@ -134,7 +138,7 @@ func compileCommand(spec Spec, env Env) (test, error) {
 		if err == nil && end.code != 0 && end.code != 1 {
 			err = fmt.Errorf("the command must exit 0 to pass or 1 to fail, but ended with %s", end.words)
 		}
-		return finding{holds: end.code == 0, got: end.words}, err
+		return finding{holds: end.code == 0, unfit: end.crashed && end.code != 0, got: end.words}, err
 	}}, err
 }
 

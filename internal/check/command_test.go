@@ -75,3 +75,11 @@ func TestASecretAmongACommandsWordsIsNeitherStoredNorShown(t *testing.T) {
 		}
 	}
 }
+
+func TestACrashedScriptPassesNoNegatedCheck(t *testing.T) {
+	if _, err := exec.LookPath("python3"); err != nil {
+		t.Skip("needs python3")
+	}
+	expect(t, Env{}, `command: [python3, -S, -c, import missing]`, answer("a"), failsBoth, "No module named")
+	expect(t, Env{}, `command: [python3, -S, -c, assert 0]`, answer("a"), fails, "AssertionError")
+}

@@ -59,21 +59,21 @@ type Finding struct {
 	Partial bool
 }
 
-// NumberChanged reports whether the finding is a changed number, which is a
+// numberChanged reports whether the finding is a changed number, which is a
 // contradiction at any threshold.
-func (f Finding) NumberChanged() bool { return f.OutputNumber != "" }
+func (f Finding) numberChanged() bool { return f.OutputNumber != "" }
 
 // Fails reports whether the finding is a contradiction at the threshold.
-func (f Finding) Fails(threshold float64) bool { return f.NumberChanged() || f.Score >= threshold }
+func (f Finding) Fails(threshold float64) bool { return f.numberChanged() || f.Score >= threshold }
 
 // String describes the finding on one line, for a failure's detail.
 func (f Finding) String() string {
 	const longest = 240
 	output, reference := text.Line(text.Clip(f.Output, longest)), text.Line(text.Clip(f.Reference, longest))
 	switch {
-	case f.NotEnglish && !f.NumberChanged():
+	case f.NotEnglish && !f.numberChanged():
 		return "the text is not English, and contradictions are found only in English"
-	case f.NumberChanged():
+	case f.numberChanged():
 		return fmt.Sprintf(`%s became %s: "%s" contradicts "%s"`, f.ReferenceNumber, f.OutputNumber, output, reference)
 	}
 	return fmt.Sprintf(`"%s" contradicts "%s" (score %.3f)`, output, reference, f.Score)

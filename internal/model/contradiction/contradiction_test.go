@@ -106,7 +106,7 @@ func TestAChangedNumberIsFoundInAnyLanguage(t *testing.T) {
 		"Sie haben dafür 60 Tage, und es sind 1250,5 Euro.": true,
 		"Sie haben dafür 30 Tage, und es sind 1250,5 Euro.": false,
 	} {
-		if f := newComparison(Pair{german, output}).finding; !f.NotEnglish || f.NumberChanged() != want {
+		if f := newComparison(Pair{german, output}).finding; !f.NotEnglish || f.numberChanged() != want {
 			t.Errorf("%s: got %#v", output, f)
 		}
 	}

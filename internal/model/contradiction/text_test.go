@@ -42,7 +42,7 @@ func TestChangedNumber(t *testing.T) {
 	} {
 		c := newComparison(p)
 		c.align(nil, func(string, string) bool { return true })
-		if c.finding.NumberChanged() != want || c.finding.Fails(1.5) != want {
+		if c.finding.numberChanged() != want || c.finding.Fails(1.5) != want {
 			t.Errorf("%q: got %#v", p, c.finding)
 		}
 	}
