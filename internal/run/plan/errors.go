@@ -14,7 +14,7 @@ import (
 const (
 	// caseErrorAlpha is shared among the cases, and suiteErrorAlpha is the suite's. Each is the chance
 	// that errors which come as often as they did at approval are taken to have grown.
-	caseErrorAlpha  = 0.1
+	caseErrorAlpha  = 0.05
 	suiteErrorAlpha = 0.01
 )
 
@@ -45,7 +45,7 @@ func (r Rule) ErrorsUndoPass(t Tally, errors int) bool {
 		return true
 	}
 	grown := stats.PBelow(answered(t.N, errors), answered(r.Approved.N, r.ApprovedErrors), 0)
-	return grown <= min(Alpha, caseErrorAlpha/float64(r.Tests))
+	return grown <= caseErrorAlpha/float64(r.Tests)
 }
 
 // countingErrors returns the verdict if so many more samples had failed.

@@ -15,6 +15,7 @@ import (
 	"github.com/driftstat/driftstat/golden"
 	"github.com/driftstat/driftstat/internal/call/fault"
 	"github.com/driftstat/driftstat/internal/check"
+	"github.com/driftstat/driftstat/internal/provider"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/sampler"
@@ -95,6 +96,7 @@ func New(ctx context.Context, s *suite.Suite, config Config) (*Scorer, error) {
 func (s *Scorer) compile(ctx context.Context) error {
 	env := check.Env{Dir: s.suite.Resolve("."), Secrets: s.suite.Secrets, Model: s.suite.Target.Model}
 	env.LoadFunction = functionLoader(ctx, s.suite)
+	env.JudgeTimeout = provider.TraitsOf(s.suite.Judge).Timeout
 	if s.suite.HasCheck(check.Spec.NeedsJudge) {
 		judge, err := s.openJudge()
 		if err != nil {
