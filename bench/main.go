@@ -36,6 +36,7 @@ var parts = []part{
 	{"report", withBench(raceReports)},
 	{"growth", withBench(measureGrowth)},
 	{"approve", withBench(raceApprovals)},
+	{"wording", withBench(measureWording)},
 	{"embedding", benchEmbedding},
 	{"contradiction", benchContradiction},
 }
@@ -72,6 +73,8 @@ func run(ctx context.Context, o options, args []string) error {
 		return firstEmbedding(ctx)
 	case len(args) == 4 && args[0] == bareLoopCommand:
 		return bareLoop(ctx, args[1:])
+	case len(args) == 3 && args[0] == wordingCommand:
+		return oneWordingTest(args[1:])
 	case len(args) > 0:
 		return fmt.Errorf("unexpected argument %q", args[0])
 	}

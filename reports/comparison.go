@@ -156,10 +156,31 @@ func (r comparison) outlinePair(o *outline) {
 	o.Drift = r.drift
 	o.Figures = r.figures()
 	setRows(o, r.sortedCases(), r.row, r.fields())
+	if !r.hasRates() {
+		o.Figures = []figure{{"Cases", fmt.Sprint(len(r.Cases)), r.samplesText()}}
+		setRows(o, r.sortedCases(), r.wordingRow, nil)
+	}
 	if sides := r.measuredSides(); len(sides) > 0 {
 		o.Grids = []grid{r.sideListing().grid("Quality, cost and speed", sides)}
 	}
 	o.Grids = append(o.Grids, r.measures.grids()...)
+}
+
+// hasRates is false if the pass rates say nothing, as there is no check and every sample passed.
+func (r comparison) hasRates() bool {
+	return !r.Unchecked || r.Baseline.Passes < r.Baseline.Samples || r.Candidate.Passes < r.Candidate.Samples ||
+		r.Verdict == result.Error
+}
+
+// wordingRow is that of a case which has no rate to show.
+func (r comparison) wordingRow(c result.CaseComparison) row {
+	out := r.row(c)
+	out.Status, out.Filters, out.plot = notGated, nil, nil
+	if r.drift.holds("", c.Name) {
+		out.Status = statusOf(result.Changed)
+	}
+	out.Sentence = fmt.Sprintf("%d and %d samples, with no check.", c.Baseline.Samples, c.Candidate.Samples)
+	return out
 }
 
 // findings say how the samples were drawn.

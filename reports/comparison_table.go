@@ -28,6 +28,19 @@ func (r comparison) printPair(p *page) {
 	p.say("candidate: %s", r.Candidate.Name)
 	p.run(r.runFacts())
 	p.edits(r.edits())
+	if r.hasRates() {
+		r.printRates(p)
+	} else {
+		r.sideListing().print(p, r.measuredSides(), mostRows)
+		p.gap()
+		p.say("Over %s with no check: %s.", text.Count(len(r.Cases), "case"), r.samplesText())
+	}
+	r.measures.print(p)
+	r.drift.printNoChange(p)
+	r.drift.printChange(p)
+}
+
+func (r comparison) printRates(p *page) {
 	all := r.sortedCases()
 	most := mostRows
 	// In a long list, cases that did not clearly move say little.
@@ -42,9 +55,6 @@ func (r comparison) printPair(p *page) {
 	if r.PValue != nil {
 		r.printFigures(p)
 	}
-	r.measures.print(p)
-	r.drift.printNoChange(p)
-	r.drift.printChange(p)
 }
 
 func (r comparison) listing() listing[result.CaseComparison] {

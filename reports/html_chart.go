@@ -117,6 +117,9 @@ func (r comparison) charts(s *htmlSection) {
 		s.Scatter = r.scatter()
 		return
 	}
+	if !r.hasRates() {
+		return
+	}
 	farthest := 0.0
 	for _, row := range s.Rows {
 		if p := row.plot; p != nil {

@@ -22,6 +22,8 @@ type Comparison struct {
 	Population bool    `json:"population"`
 	// By names the measure that the sides are ranked on, if that is not the pass rate.
 	By string `json:"by,omitempty"`
+	// Unchecked says that no case has a check, so that a sample fails only if it is blank or broken.
+	Unchecked bool `json:"unchecked,omitempty"`
 	// Pair is nil in a ranking.
 	*Pair
 	// Best names the leader: the side with the highest pass rate among those

@@ -194,6 +194,17 @@ func TestOneCaseThatAnswersAnewIsShownFirst(t *testing.T) {
 	}
 }
 
+func TestOneOddAnswerIsNoChange(t *testing.T) {
+	same := func(*rand.Rand, int) string { return "Yes." }
+	for i := range 50 {
+		s := suiteOf(1, 5, same, 60, same, 1)
+		s.Cases[0].Now = outputsOf(fmt.Sprint("No, ", i))
+		if d := Test(s); d.Changed {
+			t.Errorf("%d: p is %v", i, d.PValue)
+		}
+	}
+}
+
 func TestTheSuggestedPatternHidesADate(t *testing.T) {
 	for _, dates := range [][2]string{{"2031-03-04", "2031-03-05"}, {"4/3/31", "5/3/31"}, {"build 9f3c2a1", "build 77ab01c"}} {
 		s := suiteOf(1, 10, babble(60).with("Of "+dates[0]+": %s", 1), 10, babble(60).with("Of "+dates[1]+": %s", 1), 2)

@@ -58,11 +58,12 @@ func (t *trial) changedPhrases() (phrases []*changedPhrase) {
 	})
 	for _, habit := range candidates[:min(len(candidates), mostCandidates)] {
 		uses := t.usesOf(habit)
-		core := uses[0].hashes()
+		core := uses[0].shape()
 		p := &changedPhrase{direction: math.Copysign(1, t.z[habit]), example: lengthen(uses)}
 		p.hashes = p.example.hashes()
 		overlaps := func(shown *changedPhrase) bool {
-			return shown.direction == p.direction && (holds(shown.hashes, core) || holds(p.hashes, shown.hashes))
+			other := shown.example.shape()
+			return shown.direction == p.direction && (holds(other, core) || holds(p.example.shape(), other))
 		}
 		if !slices.ContainsFunc(phrases, overlaps) {
 			phrases = append(phrases, p)
@@ -131,6 +132,19 @@ func grow(uses []use, step [2]int, needed int) []use {
 }
 
 func (u use) hashes() []uint64 { return hashesOf(u.tokens[u.first:u.last+1], nil) }
+
+// shape is the phrase's hashes with all numbers alike, so that the items of a list count as one habit.
+func (u use) shape() []uint64 {
+	hashes := u.hashes()
+	for i, t := range u.tokens[u.first : u.last+1] {
+		if t.end > t.start && isNumber(u.answer[t.start:t.end]) {
+			hashes[i] = hashOf("0")
+		}
+	}
+	return hashes
+}
+
+func isNumber(word string) bool { return strings.Trim(word, "0123456789") == "" }
 
 func hashesOf(tokens []token, buffer []uint64) []uint64 {
 	hashes := buffer[:0]
@@ -221,7 +235,7 @@ func (p *changedPhrase) stampPattern() string {
 			continue
 		}
 		return digits.ReplaceAllStringFunc(regexp.QuoteMeta(p.example.answer[found[0]:found[1]]), func(part string) string {
-			if strings.Trim(part, "0123456789") == "" {
+			if isNumber(part) {
 				return `\d+`
 			}
 			return `\w*\d\w*`

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/combin"
 )
 
 const (
@@ -96,9 +97,26 @@ func (t *trial) pValue(level float64) float64 {
 		p := t.combine()
 		n := float64(labellings)
 		if p*n >= enoughExceeding || n*level >= labellingsAtLevel-tie || labellings >= mostLabellings {
-			return p
+			return max(p, t.leastPValue())
 		}
 	}
+}
+
+// leastPValue is the chance that a shuffle deals just the true hands. Shuffles that
+// happen to do so less often must not make one odd answer look like a change.
+func (t *trial) leastPValue() float64 {
+	var logChance float64
+	for _, c := range t.tables {
+		held := make([]float64, len(c.answers))
+		for _, output := range c.hand {
+			held[c.of[output]]++
+		}
+		for i, a := range c.answers {
+			logChance += combin.LogGeneralizedBinomial(float64(a.count), held[i])
+		}
+		logChance -= combin.LogGeneralizedBinomial(float64(len(c.of)), float64(len(c.hand)))
+	}
+	return math.Exp(logChance)
 }
 
 // combine joins the two statistics by the sum of their -ln p, and ranks that among the same labellings.

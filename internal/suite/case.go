@@ -98,6 +98,8 @@ type Settings struct {
 	OnError      ErrorPolicy `json:"on_error,omitempty"`
 	// RedrawsCrashes says that the suite typed on_error: redraw, so that the application's own failure is an error too.
 	RedrawsCrashes bool `json:"redraws_crashes,omitempty"`
+	// SamplesTyped reports whether the suite gives the number of samples, at any level.
+	SamplesTyped bool `json:"-"`
 	// MinTyped reports whether the suite gives the minimum pass rate, at any level.
 	MinTyped bool `json:"-"`
 	// TimeoutTyped reports whether the suite gives the timeout, at any level.

@@ -34,7 +34,7 @@ func (d *draft) sharedFields(level string) node.Fields {
 	temperature := func(t *float64) node.Setter { return node.Number(t, 0, 2) }
 	seed := func(s *int64) node.Setter { return node.Int(s, 0, 1<<53) }
 	return d.agentFields().With(node.Fields{
-		"samples":            node.Int(&d.Samples, 1, MaxSamples),
+		"samples":            d.setSamples,
 		"min_pass_rate":      d.setMinimum,
 		"gate":               d.setGate,
 		"on_error":           d.setOnError,
@@ -118,6 +118,11 @@ func (d *draft) setOnTimeout(n *node.Node) error {
 
 func (d *draft) setGate(n *node.Node) error {
 	return node.Choice(&d.Gate, gates...)(n)
+}
+
+func (d *draft) setSamples(n *node.Node) error {
+	d.SamplesTyped = true
+	return node.Int(&d.Samples, 1, MaxSamples)(n)
 }
 
 func (d *draft) setMinimum(n *node.Node) error {

@@ -82,7 +82,12 @@ func commandForMoves(r *result.Result, run *engine.Run, suites []*engine.SuiteRu
 	if len(paths) == 0 {
 		return ""
 	}
-	return ApproveCommand(run.Header.Options, run.Header.Options.Filter, paths...)
+	filter := run.Header.Options.Filter
+	failed := countCases(r, func(c result.CaseResult) bool { return c.Verdict == result.Fail }) > 0
+	if filter == "" && (failed || r.Together != nil && r.Together.Failed) {
+		filter = "." // approve takes a case that got worse only if it is named
+	}
+	return ApproveCommand(run.Header.Options, filter, paths...)
 }
 
 // movesOf says how the first few of the measures that have the verdict moved, or returns "".

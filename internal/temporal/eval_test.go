@@ -29,6 +29,7 @@ func TestOnOneServer(t *testing.T) {
 	for name, test := range map[string]func(*rig){
 		"local, shards and workers agree": agreement,
 		"adaptive and approved suites":    adaptiveOnWorkers,
+		"a change of wording":             wordingOnWorkers,
 		"slow scoring":                    slowScoring,
 		"large outputs":                   largeOutputs,
 		"budgets":                         budgets,
@@ -93,6 +94,20 @@ func adaptiveOnWorkers(r *rig) {
 	if s := r.survey("adaptive"); s.histories < 2 {
 		r.Errorf("the run had %d histories, so none was continued", s.histories)
 	}
+}
+
+func wordingOnWorkers(r *rig) {
+	r.suite("on_change: fail", "100", "100", "100")
+	var approved []string
+	for i := range 180 {
+		approved = append(approved, fmt.Sprintf(`{"case":"case-%d","output":"good, as it used to be put"}`, i%3))
+	}
+	r.write("approved.jsonl", strings.Join(approved, "\n"))
+	r.local("approve", "suite.yaml", "--from", "approved.jsonl").expect(r, 0)
+	r.worker("a")
+	local := r.local("eval", "suite.yaml", "--json").expect(r, 1, `"changed": true`, "as it used to be put")
+	r.run("eval", "suite.yaml", "--json", "--out", "run.jsonl").expect(r, 1).sameAs(r, local)
+	r.local("report", "run.jsonl", "--json").expect(r, 1).sameAs(r, local)
 }
 
 func slowScoring(r *rig) {

@@ -19,14 +19,15 @@ import (
 
 // newCommand returns what draws the sides in turn, with every case held to the same thresholds.
 func newCommand() engine.Command {
-	raced := false
+	rounds := 0
 	rule := func(setup *engine.Setup, s *engine.SuiteRun, c *engine.CaseRun) plan.Rule {
 		if s == setup.Suites[0] && c == s.Cases[0] && setup.Source == nil {
-			raced = races(setup)
+			rounds = mostRounds(setup)
 		}
 		rule := eval.FixedRule(c.Case, c.Approval, setup.Header.Tests)
-		if raced {
+		if rounds > 0 {
 			rule.Drawing = plan.Raced
+			rule.Samples = rounds
 		}
 		return rule
 	}
@@ -83,20 +84,31 @@ func refuseUnknownScore(s *suite.Suite, name string) error {
 	return fmt.Errorf("--by: no test of %s has a score named %s; add it under scores", s.Path, text.Quote(name))
 }
 
-// races reports whether the comparison stops as soon as it can tell. Every round
-// takes all the shared cases, so they must have one cap, with room to stop short of it.
-func races(setup *engine.Setup) bool {
+// enoughPairs is about how many samples a side it takes to clear an unchanged model that passes 95% of them.
+const enoughPairs = 500
+
+// mostRounds returns the cap of a comparison that stops as soon as it can tell, or 0 for one that
+// draws every sample. Every round takes all the shared cases, so they must have one cap.
+func mostRounds(setup *engine.Setup) int {
 	h := setup.Header
 	// Rounds are evidence about the pass rates of these very cases: not about a score, or a population of cases.
 	if h.Options.Fixed || h.Options.Population || h.Options.By != "" || slices.ContainsFunc(h.Suites, settings.Replays) {
-		return false
+		return 0
 	}
-	caps := sharedCaps(h)
-	return len(caps) == 1 && caps[0] > 1
+	shared := sharedCases(h)
+	otherCap := func(c *suite.Case) bool { return c.Samples != shared[0].Samples }
+	if len(shared) == 0 || shared[0].Samples == 1 || slices.ContainsFunc(shared, otherCap) {
+		return 0
+	}
+	if h.Options.Samples > 0 || slices.ContainsFunc(shared, func(c *suite.Case) bool { return c.SamplesTyped }) {
+		return shared[0].Samples
+	}
+	// On the default number of samples, a few cases would seldom give any verdict.
+	return max(shared[0].Samples, enoughPairs*len(h.Suites)/len(shared))
 }
 
-// sharedCaps returns the different caps among the cases that all sides have.
-func sharedCaps(h *runlog.Header) (caps []int) {
+// sharedCases returns every side's copy of the cases that all sides have.
+func sharedCases(h *runlog.Header) (shared []*suite.Case) {
 	sides := map[string]int{}
 	for _, s := range h.Suites {
 		for _, c := range s.Cases {
@@ -105,12 +117,12 @@ func sharedCaps(h *runlog.Header) (caps []int) {
 	}
 	for _, s := range h.Suites {
 		for _, c := range s.Cases {
-			if sides[c.Name] == len(h.Suites) && !slices.Contains(caps, c.Samples) {
-				caps = append(caps, c.Samples)
+			if sides[c.Name] == len(h.Suites) {
+				shared = append(shared, c)
 			}
 		}
 	}
-	return caps
+	return shared
 }
 
 // mostSides bounds a ranking, whose work grows with the square of its sides.

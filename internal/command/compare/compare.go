@@ -50,6 +50,8 @@ func compare(sides []*side, given settings.Settings) *result.Comparison {
 	}}
 	c.shared = matchesWhere(c.all, match.shared)
 	c.measured = matchesWhere(c.shared, match.measured)
+	mayFail := func(own *sideCase) bool { return own.checks == nil || own.Case.HasCheck() }
+	c.Unchecked = len(c.shared) > 0 && !slices.ContainsFunc(column(c.shared, len(sides)-1), mayFail)
 	c.field = newField(sides, c.shared, c.By)
 	if run := sides[0].run; run == sides[1].run {
 		c.Log = &run.Path
@@ -172,12 +174,6 @@ func (c *comparer) warnings() (warnings []warn.Warning) {
 			text.Some(unlike, 3)))
 	}
 	return warnings
-}
-
-// unchecked reports whether the last side is known to have no check, so that its pass rate says next to nothing.
-func (c *comparer) unchecked() bool {
-	mayFail := func(own *sideCase) bool { return own.checks == nil || own.Case.HasCheck() }
-	return !slices.ContainsFunc(column(c.shared, len(c.sides)-1), mayFail)
 }
 
 // rates returns one side's, of the measured cases.

@@ -7,6 +7,7 @@ import (
 	"github.com/driftstat/driftstat/internal/drift"
 	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/measure/hold"
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/result"
 )
 
@@ -71,7 +72,7 @@ func (p *pair) compareWording() {
 	}
 	s := drift.Suite{Settings: p.sides[1].suites[0].Suite.Wording}
 	// A sample file's verdicts come from checks that its cases do not show.
-	if p.unchecked() {
+	if p.Unchecked {
 		s.Settings = p.sides[1].suites[0].Suite.WordingSettings()
 	}
 	outputs := func(c *sideCase) (outputs []drift.Output) {
@@ -97,10 +98,22 @@ func (p *pair) whyUntested() string {
 		"Use more samples, with neither --no-shift nor on_change: ignore, or add a check."
 }
 
-// wordingSentence is "" unless the wording changed, or there is no check to speak of.
-func (p *pair) wordingSentence() string {
-	if p.Drift == nil || !p.Drift.Changed && !p.unchecked() {
+// moveOf says how the first measure that has the verdict moved, or returns "".
+func (p *pair) moveOf(verdict result.Verdict) string {
+	i := slices.IndexFunc(p.Measures, func(m result.Measure) bool { return m.Verdict == verdict })
+	if i < 0 {
 		return ""
 	}
-	return " " + p.Drift.Reason
+	return phrase.Moved(p.Measures[i], func(_, name string) string { return name })
+}
+
+// differences returns sentences on what changed without being worse, or "".
+func (p *pair) differences() (said string) {
+	if p.Drift != nil && (p.Drift.Changed || p.Unchecked) {
+		said = " " + p.Drift.Reason
+	}
+	if move := p.moveOf(result.Changed); move != "" {
+		said += " " + phrase.Sentence(move)
+	}
+	return said
 }

@@ -28,8 +28,8 @@ func (p *pair) conclude(cases []*result.CasePair) (result.Verdict, string) {
 	if why := p.whyInDoubt(verdict); why != "" {
 		return result.Inconclusive, why
 	}
-	if p.unchecked() {
-		return result.NoWorse, "No case has a check, and no measure got worse." + p.wordingSentence()
+	if p.Unchecked {
+		return result.NoWorse, "No case has a check, and no measure got worse." + p.differences()
 	}
 	reason := fmt.Sprintf("The pass rate went %s; any drop is within the margin of %s.", p.movement(), points(p.Margin))
 	if verdict == result.Improved {
@@ -37,7 +37,7 @@ func (p *pair) conclude(cases []*result.CasePair) (result.Verdict, string) {
 	} else if dropped(p.tests) {
 		reason += " This one is more than noise, so lower --margin if it matters."
 	}
-	return verdict, reason + p.wordingSentence() + p.belowReference(1, "the candidate")
+	return verdict, reason + p.differences() + p.belowReference(1, "the candidate")
 }
 
 // whyRegressed returns "" unless the candidate is shown to be worse.
@@ -51,15 +51,16 @@ func (p *pair) whyRegressed(cases []*result.CasePair) string {
 	if p.onRatesAlone() {
 		return ""
 	}
-	for _, m := range p.Measures {
-		if m.Verdict == result.Fail {
-			return "It is worse than the baseline: " + phrase.Moved(m, func(_, name string) string { return name }) + "."
-		}
+	if move := p.moveOf(result.Fail); move != "" {
+		return "It is worse than the baseline: " + move + "."
 	}
-	if p.Drift != nil && p.Drift.Verdict == result.Fail {
-		return p.Drift.Reason + " Any such change counts as worse here; on_change: notice only reports it."
+	switch {
+	case p.Drift == nil || p.Drift.Verdict != result.Fail:
+		return ""
+	case p.sides[1].suites[0].Suite.Wording.OnChange == "":
+		return "With no check, any change counts as worse." + p.differences()
 	}
-	return ""
+	return "Under on_change: fail, any change counts as worse." + p.differences()
 }
 
 func (p *pair) whyRatesFell(cases []*result.CasePair) string {
@@ -118,7 +119,7 @@ func (p *pair) whyInDoubt(byMean result.Verdict) string {
 	if why := p.whyUnsound(laxer); why != "" {
 		return why
 	}
-	if p.unchecked() {
+	if p.Unchecked {
 		return p.whyUntested()
 	}
 	if !passes(byMean) {

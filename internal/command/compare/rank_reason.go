@@ -23,7 +23,7 @@ func (r *ranker) conclude() (result.Verdict, string) {
 	case r.By == "" && best.Passes == 0 && !r.onRatesAlone():
 		r.chosen = -1
 		return result.Error, "No sample passed on any side, so there is nothing to choose by. See what driftstat eval shows."
-	case r.By == "" && r.unchecked():
+	case r.By == "" && r.Unchecked:
 		r.chosen = -1
 		return result.Inconclusive, "No case has a check, so the pass rates say nothing. Add one, or rank on a score with --by."
 	case r.chosen < 0 && best.Standing == result.WithinMargin:

@@ -168,7 +168,7 @@ func TestRoundsDependOnNeitherConcurrencyNorResuming(t *testing.T) {
 }
 
 func TestRoundsOfFewCasesKeepTheCallsBusy(t *testing.T) {
-	s := contest(t, 2, 1, runtest.WantsGood)
+	s := contest(t, 2, 1, "samples: 50, "+runtest.WantsGood)
 	synctest.Test(t, func(t *testing.T) {
 		models := &contenders{rates: []float64{1, 1}, wait: func(sampler.Request) time.Duration { return time.Second }}
 		start := time.Now()
@@ -191,13 +191,30 @@ func TestWhichComparisonsStopEarly(t *testing.T) {
 		models := &contenders{rates: []float64{1, 0.5}}
 		c.options.Target = models
 		c.options.NoShift = true
-		r := runtest.Must(driftstat.Compare(t.Context(), runtest.With(c.options), contest(t, 2, 5, runtest.WantsGood)))(t)
+		r := runtest.Must(driftstat.Compare(t.Context(), runtest.With(c.options), contest(t, 2, 5, "samples: 50, "+runtest.WantsGood)))(t)
 		calls := int(models.calls.Load())
 		if r.Verdict != result.Regressed || calls < 500 != c.early || r.Sequential != nil != c.early || r.Spend.CallsSaved != 500-calls {
 			t.Errorf("%s: %s after %d calls, %+v", name, r.Verdict, calls, r.Spend)
 		}
 		if nameOr(r.Chosen) != "m0" || r.Models[1].Standing != "beaten" {
 			t.Errorf("%s: chose %s of %+v", name, nameOr(r.Chosen), r.Models)
+		}
+	}
+}
+
+func TestAFewHealthyCasesAreClearedByDefault(t *testing.T) {
+	for _, c := range []struct {
+		cases int
+		rate  float64
+	}{{1, 1}, {1, 0.97}, {4, 0.97}} {
+		o := runtest.With(driftstat.Options{Target: &contenders{rates: []float64{c.rate, c.rate}}, Log: filepath.Join(t.TempDir(), "log.jsonl")})
+		s := contest(t, 2, c.cases, runtest.WantsGood)
+		r := runtest.Must(driftstat.Compare(t.Context(), o, s))(t)
+		if r.Verdict != result.NoWorse || r.Spend.Calls > 1000 {
+			t.Errorf("%+v: after %d calls: %s", c, r.Spend.Calls, r.Reason)
+		}
+		if again := runtest.Must(driftstat.CompareFiles(t.Context(), driftstat.Options{}, s, o.Log))(t); again.Candidate.Samples < r.Candidate.Samples {
+			t.Errorf("%+v: scored again, %d of %d samples are left", c, again.Candidate.Samples, r.Candidate.Samples)
 		}
 	}
 }
