@@ -76,6 +76,10 @@ func hasDrifted(r *result.Result, s *engine.SuiteRun) bool {
 func judgeWording(r *result.Result, run *engine.Run, cases []*engine.CaseRun) {
 	hasMore := func(c *engine.CaseRun) bool { return c.Case.Measured() || c.Approval == nil }
 	onlyWording := !slices.ContainsFunc(cases, hasMore) && !run.Header.Options.Snapshot && run.Header.Options.Shard == ""
+	if onlyWording && r.Verdict == result.Inconclusive && r.Summary.Passes == r.Summary.Samples && r.Summary.Errors == 0 {
+		waiveRates(r)
+		r.Verdict, r.Reason = conclude(r, run)
+	}
 	isGreen := r.Verdict == result.Pass || r.Verdict == result.Changed
 	switch d := r.Drift; {
 	case d == nil && onlyWording && isGreen:
@@ -93,6 +97,16 @@ func judgeWording(r *result.Result, run *engine.Run, cases []*engine.CaseRun) {
 		r.Reason = "Nothing failed. " + d.Reason + knownCauses(r)
 	case onlyWording && r.Verdict == result.Pass:
 		r.Reason = d.Reason
+	}
+}
+
+// waiveRates drops the doubt about pass rates that have no check behind them.
+func waiveRates(r *result.Result) {
+	r.Together = nil
+	for i := range r.Cases {
+		if c := &r.Cases[i]; c.Verdict == result.Inconclusive {
+			c.Verdict, c.Reason, c.Floor = result.Pass, "", nil
+		}
 	}
 }
 

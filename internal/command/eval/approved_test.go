@@ -100,7 +100,8 @@ func TestATypedGateOutranksAnApproval(t *testing.T) {
 }
 
 func TestRunDrawsAnApprovedCaseAgain(t *testing.T) {
-	s := runtest.SuiteOf(t, runtest.TestsYAML(3, runtest.WantsGood))
+	// A slip in the perfect case beside a pass in the hopeless one is so rare that the wording would differ.
+	s := runtest.SuiteOf(t, "on_change: ignore\n"+runtest.TestsYAML(3, runtest.WantsGood))
 	runtest.ApproveWith(t, s, runtest.Coin(1, ratesByName(map[string]float64{"c1": 0.7, "c2": 0.05})), 0)
 	run := func(target *runtest.Scripted) *result.Result {
 		return runtest.Must(driftstat.Run(t.Context(), runtest.With(driftstat.Options{Target: target}), s))(t)

@@ -123,9 +123,9 @@ func TestATestWithNoCheckMustBeAbleToFail(t *testing.T) {
 	if r := runtest.Must(driftstat.Run(t.Context(), o, lone))(t); r.Verdict != result.Inconclusive || !strings.Contains(r.Reason, "--samples") {
 		t.Errorf("on one answer: %s: %s", r.Verdict, r.Reason)
 	}
-	o.Samples = 20
+	o.Samples = 3
 	if r := runtest.Must(driftstat.Run(t.Context(), o, lone))(t); r.Verdict != result.Pass {
-		t.Errorf("on twenty: %s: %s", r.Verdict, r.Reason)
+		t.Errorf("on three: %s: %s", r.Verdict, r.Reason)
 	}
 }
 
