@@ -128,8 +128,8 @@ func TestTheSupportExampleHoldsOnUnseenSamplesAndCatchesAContradiction(t *testin
 	runtest.FindContradictions(t)
 	dir := t.TempDir()
 	runtest.Must(0, os.CopyFS(dir, os.DirFS(filepath.Join(testenv.Root(), "examples", "support"))))(t)
-	runtest.Must(0, os.Remove(filepath.Join(dir, "suite.baseline.json")))(t)
-	s, o := runtest.Must(driftstat.LoadSuite(filepath.Join(dir, "suite.yaml")))(t), withRealModel(t, driftstat.Options{})
+	runtest.Must(0, os.Remove(filepath.Join(dir, "meaning.baseline.json")))(t)
+	s, o := runtest.Must(driftstat.LoadSuite(filepath.Join(dir, "meaning.yaml")))(t), withRealModel(t, driftstat.Options{})
 	r := approveAndEval(t, o, s, filepath.Join(dir, "approval-samples.jsonl"), "")
 	t.Logf("%s: %d of %d unseen samples passed", r.Verdict, r.Summary.Passes, r.Summary.Samples)
 	if !r.OK() {
