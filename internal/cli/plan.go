@@ -2,6 +2,7 @@ package cli
 
 import (
 	"math"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -35,6 +36,8 @@ func (a *app) planCommand() *cobra.Command {
 		if err := out.validate(); err != nil {
 			return err
 		}
+		// Most of what a plan holds is its suites, which stay. Go's doubling of the heap would only waste as much again.
+		defer debug.SetGCPercent(debug.SetGCPercent(25))
 		suites, err := loadSuites(expandGlobs(args))
 		if err != nil {
 			return err

@@ -2,7 +2,6 @@ package forecast
 
 import (
 	"cmp"
-	"context"
 	"math"
 
 	"github.com/driftstat/driftstat/internal/command/approve"
@@ -144,10 +143,10 @@ func (f *forecaster) warnIfUnpriced(s *suite.Suite, service suite.Service) {
 }
 
 // addOtherCommands adds what run and approve would take with their default samples.
-func (f *forecaster) addOtherCommands(options settings.Options, suites []*suite.Suite) {
+func (f *forecaster) addOtherCommands(options settings.Options, folded *folding) {
 	options.Samples = 0
 	forecast := func(command engine.Command, samplesOf func(plan.Rule) sampleRange) *result.CallForecast {
-		run, err := engine.Preview(context.Background(), command, options, suites)
+		run, err := folded.preview(command, options)
 		if err != nil {
 			return nil // the command itself will say why
 		}

@@ -3,7 +3,6 @@ package forecast
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -54,20 +53,28 @@ func Plan(options settings.Options, given result.Assumptions, suites []*suite.Su
 	if !(min(assume.Rate, assume.Drop, assume.Power) > 0 && max(assume.Rate, assume.Drop) <= 1 && assume.Power < 1) {
 		return nil, fmt.Errorf("--rate and --drop must be from 0 to 1, and --power below 1, not %+v", assume)
 	}
-	run, err := engine.Preview(context.Background(), eval.Nightly, options, suites)
+	folded, err := fold(options, suites, leastFolded)
+	if err != nil {
+		return nil, err
+	}
+	return forecast(options, assume, given.Rate != 0, folded)
+}
+
+func forecast(options settings.Options, assume result.Assumptions, rateGiven bool, folded *folding) (*result.Forecast, error) {
+	run, err := folded.preview(eval.Nightly, options)
 	if err != nil {
 		return nil, err
 	}
 	f := &forecaster{
 		Forecast: &result.Forecast{Format: result.Format, Assumptions: assume, Gates: []result.GateForecast{}},
-		run:      run, rateGiven: given.Rate != 0,
+		run:      run, rateGiven: rateGiven,
 		samples: map[plan.Rule]sampleRange{}, warnings: slices.Clone(run.Warnings),
 	}
 	groups := groupByRule(run)
 	f.addGates(groups)
 	f.addFloors()
 	f.addCosts()
-	f.addOtherCommands(options, suites)
+	f.addOtherCommands(options, folded)
 	f.Warnings = summary.Publish(f.warnings, f.Cases)
 	return f.Forecast, nil
 }
@@ -173,12 +180,14 @@ func (f *forecaster) addFloors() {
 		runs := simulatedRuns(len(s.Cases))
 		failed := 0
 		for range runs {
-			for _, c := range s.Cases {
+			// Cases that are alike may share a CaseRun, and so cannot each keep a tally there.
+			counts := make([]stats.Count, len(s.Cases))
+			for i, c := range s.Cases {
 				n := cmp.Or(c.Rule.Stopping.RoundOne, c.Rule.Samples)
-				count := stats.Count{Passes: passesAmong(n, f.rateOf(c.Rule), random), N: n}
-				c.Tally = plan.Tally{Count: count, Closed: true}
+				counts[i] = stats.Count{Passes: passesAmong(n, f.rateOf(c.Rule), random), N: n}
+				c.Tally = plan.Tally{Count: counts[i], Closed: true}
 			}
-			if summary.FloorVerdict(s.Cases, stats.MeanRate(summary.CountsOf(s.Cases), plan.Confidence), s.Suite.Floor) == result.Fail {
+			if summary.FloorVerdict(s.Cases, stats.MeanRate(counts, plan.Confidence), s.Suite.Floor) == result.Fail {
 				failed++
 			}
 		}

@@ -42,7 +42,7 @@ func simulate(rules []plan.Rule, rateOf func(plan.Rule) float64) (mean simulatio
 // addGated describes the cases under the gate. They share a budget, so whole runs
 // are simulated. othersGreen is the chance that all the other cases pass.
 func (f *forecaster) addGated(groups []*ruleGroup, othersGreen float64) {
-	var rules, inRounds []plan.Rule
+	rules, inRounds := make([]plan.Rule, 0, f.Cases), make([]plan.Rule, 0, f.Cases)
 	var fixed, shares float64
 	for _, group := range groups {
 		all := slices.Repeat([]plan.Rule{group.rule}, len(group.cases))
@@ -54,6 +54,7 @@ func (f *forecaster) addGated(groups []*ruleGroup, othersGreen float64) {
 			fixed += samples
 		}
 	}
+	budget := float64(plan.Budget(inRounds))
 	usual := simulate(rules, f.rateOf)
 	f.GreenRate = new(usual.pass * othersGreen)
 	f.FailRate = either(f.FailRate, usual.fail)
@@ -62,7 +63,6 @@ func (f *forecaster) addGated(groups []*ruleGroup, othersGreen float64) {
 	f.SinkCatchChance = new(simulate(rules, sunk).fail)
 
 	// Each case is forecast as if it had all the calls that the others leave over.
-	budget := float64(plan.Budget(inRounds))
 	limit := int(budget + fixed - usual.calls + usual.calls/float64(len(rules)))
 	first := len(f.Gates)
 	alone := 0.0

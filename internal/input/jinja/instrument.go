@@ -3,6 +3,7 @@ package jinja
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/nikolalohinski/gonja/v2/tokens"
@@ -43,6 +44,9 @@ func (t *Template) instrument(source string) (string, error) {
 		default:
 			tag = append(tag, token)
 			depth += nesting(token)
+			if isVastWidth(cursor{tag, len(tag) - 1}) {
+				return "", &Error{token.Line, fmt.Sprintf("a width is past the limit of %d; lower it", maxWidth)}
+			}
 		}
 		if depth > maxDepth {
 			return "", &Error{token.Line, fmt.Sprintf("nested deeper than the limit of %d levels; flatten it", maxDepth)}
@@ -54,6 +58,21 @@ func (t *Template) instrument(source string) (string, error) {
 		rewritten.WriteByte(source[i])
 	}
 	return rewritten.String(), nil
+}
+
+// padders are the filters and methods that make as much text, or as many items, as a number says.
+var padders = []string{"center", "indent", "ljust", "rjust", "zfill", "expandtabs", "batch", "slice"}
+
+func isVastWidth(c cursor) bool {
+	call := -2
+	if c.is(-1, tokens.Assign) {
+		call = -4
+	}
+	if !c.is(0, tokens.Integer) || !slices.Contains(padders, c.token(call).Val) {
+		return false
+	}
+	width, err := strconv.Atoi(c.token(0).Val)
+	return err != nil || width > maxWidth
 }
 
 // opens returns 1 for a tag that opens a block which could nest without end, and -1 for one that closes it.

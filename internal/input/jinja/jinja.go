@@ -27,6 +27,7 @@ const (
 	maxOutput = 8 << 20
 	maxSteps  = 100_000
 	maxDepth  = 100
+	maxWidth  = 1000
 )
 
 // An Error is a fault of a template. Line counts from 1, within the template's text.
@@ -176,6 +177,16 @@ func (r *render) tooLarge(line int) error {
 	return r.fail(line, "the template makes more than the limit of %d MiB of text; shorten it", maxOutput>>20)
 }
 
+// count adds to the text that was made. What is built up in a loop is stored many times before it is printed once.
+func (r *render) count(line, size int) error {
+	const copies = 8
+	r.made += size
+	if r.made > copies*maxOutput {
+		return r.tooLarge(line)
+	}
+	return nil
+}
+
 // step counts work, and returns an error once there is too much or it is nested too deeply.
 func (r *render) step(line, count int) error {
 	r.steps += count
@@ -234,7 +245,24 @@ func (s countedStatement) Execute(renderer *exec.Renderer, block *nodes.ControlS
 	if err := r.step(block.Position().Line, 1); err != nil {
 		return err
 	}
+	if _, ok := renderer.Output.(countedOutput); !ok {
+		renderer = new(*renderer)
+		renderer.Output = countedOutput{renderer.Output, r}
+	}
 	return s.ControlStructure.Execute(renderer, block)
+}
+
+// A countedOutput bounds what a statement writes, also into the buffer of a macro or a block.
+type countedOutput struct {
+	io.Writer
+	r *render
+}
+
+func (o countedOutput) Write(p []byte) (int, error) {
+	if err := o.r.count(1, len(p)); err != nil {
+		return 0, err
+	}
+	return o.Writer.Write(p)
 }
 
 // oneSource is a loader that has one template and can reach no other.

@@ -167,17 +167,12 @@ func (p passage) printed() (*exec.Value, error) {
 }
 
 func (p passage) stored() (*exec.Value, error) {
+	const itemSize = 16
 	switch {
 	case p.value.IsString():
-		p.made += len(p.value.String())
+		return p.value, p.count(p.line, len(p.value.String()))
 	case p.value.IsList():
-		const itemSize = 16
-		p.made += itemSize * p.value.Len()
-	}
-	// Text that is built up in a loop is stored many times before it is printed once.
-	const copies = 8
-	if p.made > copies*maxOutput {
-		return nil, p.tooLarge(p.line)
+		return p.value, p.count(p.line, itemSize*p.value.Len())
 	}
 	return p.value, nil
 }

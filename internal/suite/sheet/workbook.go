@@ -25,6 +25,8 @@ const (
 	maxCells    = 4_000_000
 )
 
+var errTooLarge = fmt.Errorf("unpacked, it is larger than the limit of %d MiB; save the sheet as CSV", maxUnpacked>>20)
+
 // IsWorkbook reports whether a file that starts so is a zip archive, as an .xlsx workbook is.
 func IsWorkbook(head []byte) bool { return bytes.HasPrefix(head, []byte("PK\x03\x04")) }
 
@@ -87,7 +89,7 @@ func openBook(data []byte) (*book, error) {
 		size += min(entry.UncompressedSize64, maxUnpacked+1)
 	}
 	if size > maxUnpacked {
-		return nil, fmt.Errorf("unpacked, it is larger than the limit of %d MiB; save the sheet as CSV", maxUnpacked>>20)
+		return nil, errTooLarge
 	}
 	// With both limits alike, the library writes no temporary file.
 	file, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{
@@ -149,7 +151,7 @@ func (b *book) rows(tab string, most int) (rows []Row, err error) {
 		return nil, damaged(err)
 	}
 	defer func() { _ = reader.Close() }()
-	for count := 0; len(rows) < most && reader.Next(); {
+	for count, size := 0, 0; len(rows) < most && reader.Next(); {
 		cells, err := reader.Columns()
 		if err != nil {
 			return nil, damaged(err)
@@ -159,6 +161,11 @@ func (b *book) rows(tab string, most int) (rows []Row, err error) {
 			return nil, fmt.Errorf("the sheet %s has more than the limit of %d cells; split it", text.Quote(tab), maxCells)
 		}
 		for i, cell := range cells {
+			// Any number of cells may share one long text.
+			size += len(cell)
+			if size > maxUnpacked {
+				return nil, errTooLarge
+			}
 			cells[i] = unixLines.Replace(cell)
 		}
 		rows = append(rows, Row{Line: len(rows) + 1, Cells: cells, number: len(rows) + 1})
