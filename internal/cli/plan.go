@@ -36,7 +36,7 @@ func (a *app) planCommand() *cobra.Command {
 		if err := out.validate(); err != nil {
 			return err
 		}
-		// Most of what a plan holds is its suites, which stay. Go's doubling of the heap would only waste as much again.
+		// Most of what a plan holds is its suites, so Go's doubling of the heap would waste as much again.
 		defer debug.SetGCPercent(debug.SetGCPercent(25))
 		suites, err := loadSuites(expandGlobs(args))
 		if err != nil {

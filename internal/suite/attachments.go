@@ -73,7 +73,8 @@ func mediaTypeOf(path string) string {
 }
 
 // unsentExtensions are those of images and documents that the services do not take.
-var unsentExtensions = strings.Fields(".bmp .tif .tiff .heic .avif .doc .docx .pptx .odt .xlsx .mp4 .mov .m4a .ogg .flac")
+var unsentExtensions = strings.Fields(
+	".bmp .tif .tiff .heic .avif .doc .docx .pptx .odt .xlsx .mp4 .mov .m4a .ogg .flac")
 
 // attach returns the mark for the file that a value names, or "" if that is text.
 func (l *loader) attach(reference *node.Node, path string) (string, error) {
@@ -99,7 +100,8 @@ func (l *loader) attach(reference *node.Node, path string) (string, error) {
 			"shrink them, or split the suite", maxAttachments>>20)
 	}
 	l.noteRead(path)
-	mark := l.attached.add(path, "data:"+mediaType+";base64,"+base64.StdEncoding.EncodeToString(data), filepath.Base(path))
+	url := "data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(data)
+	mark := l.attached.add(path, url, filepath.Base(path))
 	l.suite.shared = append(l.suite.shared, l.attached.parts[len(l.attached.parts)-1].Data)
 	return mark, nil
 }
@@ -120,7 +122,8 @@ func (l *loader) markIfFile(value string) string {
 }
 
 // markedFile matches a mark, also as the image of Markdown that Prompty writes.
-var markedFile = lazy.Regexp(`!\[[^\]\n]*\]\(` + fileMark + `(\d{1,9})` + endMark + `\)|` + fileMark + `(\d{1,9})` + endMark)
+var markedFile = lazy.Regexp(`!\[[^\]\n]*\]\(` + fileMark + `(\d{1,9})` + endMark + `\)|` +
+	fileMark + `(\d{1,9})` + endMark)
 
 // eachMark calls visit with the text before each mark, and with the number of its file. It returns the rest.
 func (a *attachments) eachMark(content string, visit func(before string, file int)) string {

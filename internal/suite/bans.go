@@ -39,7 +39,8 @@ func textsToCheck(reference, content *node.Node, key string) (*node.Node, error)
 	if slices.Contains([]string{".json", ".yaml", ".yml"}, extension(content.File)) {
 		list, err := parseData(content.File, []byte(content.Text))
 		if err == nil && !isTexts(list) {
-			err = list.Errorf("%s takes a list of texts from this file; make it one, or save it as .txt, one a line", key)
+			err = list.Errorf("%s takes a list of texts from this file; make it one, "+
+				"or save it as .txt, one a line", key)
 		}
 		if err != nil {
 			return nil, err

@@ -100,7 +100,8 @@ func (f filler) scalar(n *node.Node, key string) (*node.Node, error) {
 
 func (f filler) flattens(template *node.Node, name string) error {
 	return f.test.Errorf(`{{%s}} is a list of messages, which %s would send as one text; `+
-		`make "{{%[1]s}}" an item of messages, or write {{%[1]s | tojson}} if that is meant`, text.Line(name), template.Pos)
+		`make "{{%[1]s}}" an item of messages, or write {{%[1]s | tojson}} if that is meant`,
+		text.Line(name), template.Pos)
 }
 
 // lookUp returns the value of a placeholder in the template. ok is false if there is none, which is

@@ -82,8 +82,8 @@ func (f *finisher) finishCase() error {
 		f.finishAgent(d), assertErr, requireErr)
 }
 
-// sameAsLast returns the last test's checks in place of these if they are the same, which saves much of a case's memory.
-// Lists of checks are therefore never changed in place.
+// sameAsLast returns the last test's checks in place of these if they are the same, which saves
+// much of a case's memory. Lists of checks are therefore never changed in place.
 func sameAsLast(last *[]check.Spec, specs []check.Spec) []check.Spec {
 	if len(specs) != len(*last) || !reflect.DeepEqual(specs, *last) {
 		*last = slices.Clip(specs)
@@ -169,7 +169,8 @@ func (f *finisher) refuseSingleBraces(singleBraced, uses []use) error {
 }
 
 func singleBracedError(u use) error {
-	return u.at.Errorf("{%s} would be sent as text; to fill in the variable, write {{%[1]s}}, or else rename it", u.name)
+	return u.at.Errorf("{%s} would be sent as text; to fill in the variable, write {{%[1]s}}, "+
+		"or else rename it", u.name)
 }
 
 // resolve loads a value's files and fills it in. value may be nil.

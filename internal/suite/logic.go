@@ -23,7 +23,8 @@ const (
 
 var (
 	jinjaTag        = lazy.Regexp(`\{%[-+]?\s*[a-z]+\b(?s:.*?)%\}|(^|[^{])\{#(?s:.*?)#\}|\{\{- *\w|\w *-\}\}`)
-	jinjaExpression = lazy.Regexp(`\{\{ *([\pL\pN_(][^{}\n]*?(\||~| (if|or|and|in|is|[-+*/%<>]|[=!<>]=|//) |\w\(|:-?\d*\])|` +
+	jinjaExpression = lazy.Regexp(`\{\{ *([\pL\pN_(][^{}\n]*?` +
+		`(\||~| (if|or|and|in|is|[-+*/%<>]|[=!<>]=|//) |\w\(|:-?\d*\])|` +
 		`["'][^"'\n]*["'] *(\||~|\*|if |\.join))[^\n]*?\}\}`)
 	// foreignTag matches the logic of Mustache, Handlebars and Dotprompt, and a field of a Go template.
 	foreignTag = lazy.Regexp(`\{\{~? *([#^/>] *[\w.]|!|\.[A-Z]|(media|section|json|role) +[\w"'])[^{}]{0,80}\}\}`)
@@ -73,8 +74,10 @@ func (f filler) render(n *node.Node) (rendered string, ok bool, err error) {
 	mayBeText := f.root != "prompt" && f.root != "messages" && f.root != "turns"
 	switch {
 	case l.foreign != nil && !mayBeText && (l.kind != taggedTemplate || l.fault != nil):
-		return "", false, n.PosAt(l.foreign[0]).Errorf("%s is logic of Mustache, Handlebars or Go, which is not rendered; "+
-			"write it in Jinja, as in {%% if name %%} and {%% endif %%}, or put {%% raw %%} and {%% endraw %%} around text",
+		return "", false, n.PosAt(l.foreign[0]).Errorf(
+			"%s is logic of Mustache, Handlebars or Go, which is not rendered; "+
+				"write it in Jinja, as in {%% if name %%} and {%% endif %%}, "+
+				"or put {%% raw %%} and {%% endraw %%} around text",
 			text.Line(n.Text[l.foreign[0]:l.foreign[1]]))
 	case l.kind == plainTemplate, l.kind == expressionTemplate && f.onlyNames(n.Text),
 		l.kind == taggedTemplate && l.fault != nil && mayBeText:

@@ -131,7 +131,8 @@ func (c *conversation) add(item *node.Node, contentKey string) error {
 		return nil // it held only the results of tools
 	}
 	// The Responses API logs each call of a turn as an item of its own.
-	if n := len(c.messages) - 1; n >= 0 && len(body.Parts) == 0 && len(body.ToolCalls) > 0 && c.messages[n].Role == role {
+	onlyCalls := len(body.Parts) == 0 && len(body.ToolCalls) > 0
+	if n := len(c.messages) - 1; n >= 0 && onlyCalls && c.messages[n].Role == role {
 		body.Parts = c.messages[n].Parts()
 		body.ToolCalls = slices.Concat(cmp.Or(c.messages[n].Body, new(sampler.Body)).ToolCalls, body.ToolCalls)
 		c.messages = c.messages[:n]

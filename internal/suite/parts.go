@@ -47,7 +47,7 @@ func (c *conversation) addContent(body *sampler.Body, content *node.Node) error 
 }
 
 func (c *conversation) addPart(body *sampler.Body, item *node.Node) error {
-	kind := textAt(item, "type")
+	kind, said := textAt(item, "type"), item.Get("text")
 	switch {
 	case len(item.Items) == 0:
 		body.Parts = append(body.Parts, c.splitAtFiles(item.Text)...)
@@ -65,8 +65,8 @@ func (c *conversation) addPart(body *sampler.Body, item *node.Node) error {
 	case firstOf(item, "functionResponse", "function_response").Get("response") != nil:
 		result := variableText(firstOf(item, "functionResponse", "function_response").Get("response"))
 		return c.addResult(item, "", sampler.Body{Parts: c.splitAtFiles(result)})
-	case (kind == "" || partKinds[kind] == sampler.TextPart) && item.Get("text") != nil && len(item.Get("text").Items) == 0:
-		body.Parts = append(body.Parts, c.splitAtFiles(item.Get("text").Text)...)
+	case (kind == "" || partKinds[kind] == sampler.TextPart) && said != nil && len(said.Items) == 0:
+		body.Parts = append(body.Parts, c.splitAtFiles(said.Text)...)
 	default:
 		part, err := c.filePart(item)
 		body.Parts = append(body.Parts, part)
@@ -97,8 +97,10 @@ func (c *conversation) filePart(item *node.Node) (sampler.Part, error) {
 	switch loaded := c.splitAtFiles(source); {
 	case strings.Contains(source, fileMark):
 		file := loaded[len(loaded)-1]
-		part.Kind, part.MediaType, part.Data, part.Name = file.Kind, file.MediaType, file.Data, cmp.Or(part.Name, file.Name)
-	case strings.HasPrefix(source, "data:"), strings.HasPrefix(source, "http://"), strings.HasPrefix(source, "https://"):
+		part.Kind, part.MediaType, part.Data = file.Kind, file.MediaType, file.Data
+		part.Name = cmp.Or(part.Name, file.Name)
+	case strings.HasPrefix(source, "data:"), strings.HasPrefix(source, "http://"),
+		strings.HasPrefix(source, "https://"):
 		part = part.WithSource(source)
 	case mediaType != "" && !strings.ContainsAny(source, ".:"):
 		part.MediaType, part.Data = mediaType, source

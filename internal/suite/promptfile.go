@@ -19,12 +19,14 @@ const roleMark = "\ufdd2"
 var (
 	frontMatter = lazy.Regexp(`^\s*--- *\n((?s:.*?)\n)?---+ *(\n|$)`)
 	// Prompty's role has a line of its own. Dotprompt has a helper, and Humanloop and Semantic Kernel have tags.
-	roleLine = lazy.Regexp(`(?im)^[ \t]*#?[ \t]*(system|developer|user|assistant|\{\{[^{}\n]*role[^{}\n]*\}\})(?:\[[^\]\n]*\])?[ \t]*:[ \t]*$`)
-	roleTag  = lazy.Regexp(`\{\{ *role +["'](\w+)["'] *\}\}|<message +role=["']([^"'\n]+)["'] *>|(?m:^)<(system|user|assistant)>`)
-	roleEnd  = lazy.Regexp(`</(message|system|user|assistant)>`)
+	roleLine = lazy.Regexp(`(?im)^[ \t]*#?[ \t]*(system|developer|user|assistant|\{\{[^{}\n]*role[^{}\n]*\}\})` +
+		`(?:\[[^\]\n]*\])?[ \t]*:[ \t]*$`)
+	roleTag = lazy.Regexp(`\{\{ *role +["'](\w+)["'] *\}\}|<message +role=["']([^"'\n]+)["'] *>|` +
+		`(?m:^)<(system|user|assistant)>`)
+	roleEnd = lazy.Regexp(`</(message|system|user|assistant)>`)
 )
 
-// textPrompt returns a file of text as a prompt, with its roles marked and without its settings if it is of such a format.
+// textPrompt returns a file of text as a prompt. One of such a format has its roles marked, and loses its settings.
 func textPrompt(content *node.Node) (*node.Node, error) {
 	name := strings.ToLower(content.File)
 	header := frontMatter().FindString(content.Text)

@@ -15,7 +15,8 @@ import (
 
 // isSheet reports whether a file's name says that it is a table.
 func isSheet(path string) bool {
-	return extension(path) != ".txt" && slices.Contains(slices.Concat(sheetExtensions, workbookExtensions), extension(path))
+	tables := slices.Concat(sheetExtensions, workbookExtensions)
+	return extension(path) != ".txt" && slices.Contains(tables, extension(path))
 }
 
 var testsLine = lazy.Regexp(`(?m)^tests:`)
@@ -41,7 +42,9 @@ func (l *loader) isBare() bool {
 }
 
 // promptHeadings are the folded headings that a bare sheet may have for its prompts, the best first.
-var promptHeadings = []string{"prompt", "prompts", "input", "userinput", "question", "questions", "query", "instruction"}
+var promptHeadings = []string{
+	"prompt", "prompts", "input", "userinput", "question", "questions", "query", "instruction",
+}
 
 // namePromptColumn makes the best of a bare sheet's headings its prompt.
 func namePromptColumn(path string, header sheet.Row) error {

@@ -11,8 +11,8 @@ import (
 // makesTest reports whether a column gives a test what it sends or expects.
 // Others, such as name and description, may as well describe a whole file.
 func (l *loader) makesTest(heading string) bool {
-	return slices.Contains([]string{"prompt", "messages", "turns", "vars", "golden", expectedKey}, fieldNamed(heading)) ||
-		l.anyTemplateUses(heading)
+	keys := []string{"prompt", "messages", "turns", "vars", "golden", expectedKey}
+	return slices.Contains(keys, fieldNamed(heading)) || l.anyTemplateUses(heading)
 }
 
 // readRecords reads the rows that a file keeps under a key, such as rows or data.examples. If key is "",
@@ -60,7 +60,9 @@ func (l *loader) findRecords(root *node.Node) (*node.Node, error) {
 	for _, entry := range root.Items {
 		candidates := []*node.Node{entry}
 		if entry.Kind == node.Map {
-			candidates = mapped(entry.Items, func(inner *node.Node) *node.Node { return inner.Under(entry.Key + "." + inner.Key) })
+			candidates = mapped(entry.Items, func(inner *node.Node) *node.Node {
+				return inner.Under(entry.Key + "." + inner.Key)
+			})
 		}
 		for _, list := range candidates {
 			isInput := l.makesTest(entry.Key) || fieldNamed(entry.Key) != ""

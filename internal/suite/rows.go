@@ -343,5 +343,6 @@ func (r *rowReader) warnOfUnused() {
 		return
 	}
 	r.suite.Warnings = append(r.suite.Warnings, warn.New(warn.UnusedColumn,
-		"%s: no prompt or check uses %s; refer to a column as {{name}} if it should count", r.path, text.Some(r.unused, 5)))
+		"%s: no prompt or check uses %s; refer to a column as {{name}} if it should count",
+		r.path, text.Some(r.unused, 5)))
 }

@@ -102,8 +102,9 @@ var (
 	})
 
 	messageSchema = requiring(closed(object{
-		"role": object{"enum": roles}, "name": anyText, "tool_call_id": anyText, "tool_calls": listSchema(typed("object")),
-		"content": described("A text, or a list of parts such as images.", anyOf(anyText, ofType("array", "null"))),
+		"role": object{"enum": roles}, "name": anyText, "tool_call_id": anyText,
+		"tool_calls": listSchema(typed("object")),
+		"content":    described("A text, or a list of parts such as images.", anyOf(anyText, ofType("array", "null"))),
 	}), "role")
 	messageList  = merged(listSchema(anyOf(messageSchema, fileOrVariable)), object{"minItems": 1})
 	inputSchemas = object{

@@ -13,7 +13,9 @@ import (
 // and gives a message the shape of OpenAI's chat API.
 
 // otherRoles are those of LangChain, Gemini, ShareGPT and OpenAI's older API.
-var otherRoles = map[string]string{"human": "user", "ai": "assistant", "model": "assistant", "gpt": "assistant", "function": "tool"}
+var otherRoles = map[string]string{
+	"human": "user", "ai": "assistant", "model": "assistant", "gpt": "assistant", "function": "tool",
+}
 
 // roleOf returns "" unless n names a role. n may be nil.
 func roleOf(n *node.Node) string {
@@ -46,8 +48,8 @@ func looksLikeMessage(n *node.Node) bool {
 
 // classOf returns the class of a message that LangChain serialised, such as HumanMessage, or nil.
 func classOf(n *node.Node) *node.Node {
-	if id := n.Get("id"); n.Get("kwargs") != nil && id != nil && len(id.Items) > 0 && roleOf(id.Items[len(id.Items)-1]) != "" {
-		return id.Items[len(id.Items)-1]
+	if path := itemsAt(n, "id"); n.Get("kwargs") != nil && path != nil && roleOf(path[len(path)-1]) != "" {
+		return path[len(path)-1]
 	}
 	return nil
 }

@@ -173,7 +173,8 @@ func (l *loader) readYAML(path string, data []byte, key string) error {
 		}
 	}
 	if list.Kind != node.List && list.Kind != node.Null {
-		return list.Errorf(`a file of tests must be a list; start each test with "- ", and keep other keys in the suite`)
+		return list.Errorf(`a file of tests must be a list; ` +
+			`start each test with "- ", and keep other keys in the suite`)
 	}
 	for item := range drain(list.Items) {
 		if err := l.addTyped(item); err != nil {
@@ -196,7 +197,8 @@ func (l *loader) readJSON(path string, data []byte, key string) error {
 		defer rows.warnOfUnused()
 		return rows.add(root)
 	} else if key != "" {
-		return node.Pos{File: path}.Errorf("the file is not one JSON object, so it has no key; leave out #%s", text.Line(key))
+		return node.Pos{File: path}.Errorf("the file is not one JSON object, so it has no key; leave out #%s",
+			text.Line(key))
 	}
 	rows := l.newRowReader(path)
 	defer rows.warnOfUnused()

@@ -137,7 +137,8 @@ func (s *Suite) UnmarshalJSON(data []byte) error {
 		return restored[short]
 	})
 	if size > maxRestored {
-		return fmt.Errorf("with its shared texts put back, the suite is larger than the limit of %d MiB", maxRestored>>20)
+		return fmt.Errorf("with its shared texts put back, the suite is larger than the limit of %d MiB",
+			maxRestored>>20)
 	}
 	return nil
 }

@@ -46,12 +46,16 @@ func likenessOf(c *suite.Case, selected bool) likeness {
 	for _, score := range c.Scores {
 		checks.WriteString(score.Name + score.By.Kind + " ")
 	}
-	l := likeness{c.Settings, checks.String(), promptTokens(c), c.Calls(), len(c.Goldens), selected, settings.HasRequire(c)}
+	l := likeness{
+		settings: c.Settings, checks: checks.String(), selected: selected, required: settings.HasRequire(c),
+		tokens: promptTokens(c), calls: c.Calls(), goldens: len(c.Goldens),
+	}
 	l.settings.Temperature, l.settings.Seed, l.settings.SnapshotTolerance = nil, nil, nil
 	return l
 }
 
-// fold leaves a suite as it is if it has fewer cases than least, or a baseline, which pairs each case with its own past.
+// fold leaves a suite as it is if it has fewer cases than least,
+// or a baseline, which pairs each case with its own past.
 func fold(options settings.Options, suites []*suite.Suite, least int) (*folding, error) {
 	takes, err := options.Settings().Selector()
 	if err != nil {

@@ -60,7 +60,9 @@ func Plan(options settings.Options, given result.Assumptions, suites []*suite.Su
 	return forecast(options, assume, given.Rate != 0, folded)
 }
 
-func forecast(options settings.Options, assume result.Assumptions, rateGiven bool, folded *folding) (*result.Forecast, error) {
+func forecast(
+	options settings.Options, assume result.Assumptions, rateGiven bool, folded *folding,
+) (*result.Forecast, error) {
 	run, err := folded.preview(eval.Nightly, options)
 	if err != nil {
 		return nil, err

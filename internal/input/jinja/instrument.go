@@ -49,7 +49,8 @@ func (t *Template) instrument(source string) (string, error) {
 			}
 		}
 		if depth > maxDepth {
-			return "", &Error{token.Line, fmt.Sprintf("nested deeper than the limit of %d levels; flatten it", maxDepth)}
+			return "", &Error{token.Line, fmt.Sprintf(
+				"nested deeper than the limit of %d levels; flatten it", maxDepth)}
 		}
 	}
 	var rewritten strings.Builder
@@ -147,8 +148,10 @@ func (w *rewriter) statement(tag []*tokens.Token) error {
 	case "elif", "else":
 	default:
 		if !slices.Contains(statements, strings.TrimPrefix(name, "end")) {
-			return &Error{tag[0].Line, fmt.Sprintf("the tag {%% %s %%} is not supported; write out what it stands for, "+
-				"or put {%% raw %%} and {%% endraw %%} around it if it is meant as text", text.Clip(text.Line(name), 40))}
+			return &Error{tag[0].Line, fmt.Sprintf(
+				"the tag {%% %s %%} is not supported; write out what it stands for, "+
+					"or put {%% raw %%} and {%% endraw %%} around it if it is meant as text",
+				text.Clip(text.Line(name), 40))}
 		}
 	}
 	return nil

@@ -107,7 +107,7 @@ func innermost(err error) string {
 // The library panics on such slips as a remainder by zero.
 func recoverAsError(err *error) {
 	if cause := recover(); cause != nil {
-		*err = &Error{1, fmt.Sprintf("the template cannot be worked out (%v); check its arithmetic and arguments", cause)}
+		*err = &Error{1, fmt.Sprintf("the template cannot be worked out (%v); check its arithmetic", cause)}
 	}
 }
 
@@ -225,11 +225,12 @@ var environment = sync.OnceValue(func() *exec.Environment {
 	globals := exec.EmptyContext().Update(builtins.GlobalFunctions).Update(exec.NewContext(functions()))
 	// Random text would differ from one load to the next.
 	globals.Set("lipsum", nil)
+	allFilters := exec.NewFilterSet(map[string]exec.FilterFunction{}).Update(builtins.Filters).Update(filters())
 	methods := builtins.Methods
 	methods.Dict = dictMethods()
 	return &exec.Environment{
 		Context:           globals,
-		Filters:           exec.NewFilterSet(map[string]exec.FilterFunction{}).Update(builtins.Filters).Update(filters()),
+		Filters:           allFilters,
 		Tests:             builtins.Tests,
 		ControlStructures: exec.NewControlStructureSet(counted),
 		Methods:           methods,

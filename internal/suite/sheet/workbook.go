@@ -158,7 +158,8 @@ func (b *book) rows(tab string, most int) (rows []Row, err error) {
 		}
 		count += len(cells)
 		if count > maxCells {
-			return nil, fmt.Errorf("the sheet %s has more than the limit of %d cells; split it", text.Quote(tab), maxCells)
+			return nil, fmt.Errorf("the sheet %s has more than the limit of %d cells; split it",
+				text.Quote(tab), maxCells)
 		}
 		for i, cell := range cells {
 			// Any number of cells may share one long text.
