@@ -204,6 +204,8 @@ func Command(given settings.Settings, s *suite.Suite, flags ...string) string {
 		add("-p", given.Provider)
 		add("-m", strings.Join(given.Models, ""))
 		add("--replay", given.Replay)
+	} else if s.Recording != "" && (slices.Contains(flags, "--prune") || slices.Contains(flags, FromApproved)) {
+		add("--replay", given.Replay) // only that file names the suite's cases
 	}
 	return shellescape.QuoteCommand(words)
 }

@@ -45,6 +45,10 @@ func newSetup(command Command, options settings.Options) *Setup {
 // Preview returns the run that Start would make of the suites if they were
 // sampled live. It opens no log and no service.
 func Preview(ctx context.Context, command Command, options settings.Options, suites []*suite.Suite) (*Run, error) {
+	suites, err := ListCases(ctx, options, suites)
+	if err != nil {
+		return nil, err
+	}
 	live := make([]*suite.Suite, len(suites))
 	for i, s := range suites {
 		live[i] = s.Clone()

@@ -63,14 +63,20 @@ func TestAnyToolsResultsAreGated(t *testing.T) {
 				{f.write(t, 6, 2, 0.8, "in thirty days"), result.Pass, ""},
 				{f.write(t, 6, 20, 0.8, "in thirty days"), result.Fail, ""},
 				{f.write(t, 6, 1, 0.5, "in thirty days"), result.Fail, "f1"},
+				{f.write(t, 6, 1, 0.8, "never say yes"), result.Changed, ""},
 			} {
 				r := runtest.Eval(t, driftstat.Options{Replay: night.file}, s)
 				if r.Verdict != night.verdict || !strings.Contains(r.Reason, night.reason) || len(r.Cases) != 6 {
 					t.Errorf("got %s, want %s: %s", r.Verdict, night.verdict, r.Reason)
 				}
 			}
-			_, err := driftstat.Eval(t.Context(), runtest.With(driftstat.Options{Replay: f.write(t, 5, 1, 0.8, "a")}), s)
-			runtest.WantError(t, err, "approves 1 test", "--prune")
+			fewer := runtest.With(driftstat.Options{Replay: f.write(t, 5, 1, 0.8, "in thirty days")})
+			_, err := driftstat.Eval(t.Context(), fewer, s)
+			runtest.WantError(t, err, "approves 1 test", "--prune --replay "+fewer.Replay)
+			approveFile(t, s, driftstat.Options{Prune: true, Replay: fewer.Replay})
+			if r := runtest.Eval(t, fewer, s); r.Verdict != result.Pass {
+				t.Errorf("after pruning: %s", r.Reason)
+			}
 		})
 	}
 }

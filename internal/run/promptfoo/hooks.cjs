@@ -98,7 +98,7 @@ function plan(suite) {
 
   /** @type {(test: Fields, shared?: Fields) => Fields[]} */
   const mark = (test, shared = {}) => {
-    const content = digest([shared, test]);
+    const content = digest([shared, { ...test, description: String(test.description).replace(/^Row #\d+$/, "") }]);
     const key = `${content}-${uses.get(content) ?? 0}`;
     uses.set(content, (uses.get(content) ?? 0) + 1);
     const { description, options } = { ...suite.defaultTest, description: undefined, ...shared, ...test };
@@ -230,7 +230,7 @@ function stopped() {
 function report(test, result) {
   const step = steps[test?.driftstat?.step];
   if (!step?.called) {
-    emit({ unsent: String(result.error).split("\n")[0] });
+    emit({ unsent: String(result.error).split(/\n\s*at |\n\n/)[0].replaceAll(/\s+/g, " ") });
   } else if (!step.skipped) {
     const { output, error, cached, finishReason, tokenUsage } = result.response ?? {};
     const { success, score, namedScores, failureReason, gradingResult, cost, latencyMs } = result;

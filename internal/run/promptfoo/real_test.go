@@ -4,7 +4,9 @@ package promptfoo_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -27,13 +29,15 @@ import (
 // allConfigs, if set, adds the tests that take too long for every commit.
 const allConfigs = "DRIFTSTAT_TEST_ALL_PROMPTFOO"
 
+func program() string { return os.Getenv("DRIFTSTAT_TEST_PROMPTFOO") }
+
 // withoutNetwork runs the test again where there is only loopback, as promptfoo calls
 // home whatever it is told. It reports whether this is that run.
 func withoutNetwork(t *testing.T) bool {
 	const inside = "DRIFTSTAT_TEST_NO_NETWORK"
 	testenv.OnlyInCI(t, "starts promptfoo")
-	if _, err := exec.LookPath("promptfoo"); err != nil {
-		testenv.Missing(t, "needs promptfoo on the PATH")
+	if program() == "" {
+		testenv.Missing(t, "needs the path of promptfoo in $DRIFTSTAT_TEST_PROMPTFOO")
 	}
 	if os.Getenv(inside) != "" {
 		raiseLoopback(t)
@@ -79,13 +83,13 @@ func realProject(t *testing.T, name string) project {
 	for _, proxy := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"} {
 		t.Setenv(proxy, "")
 	}
-	return newProject(t, folder, runtest.Must(exec.LookPath("promptfoo"))(t))
+	return newProject(t, folder, program())
 }
 
 // plainVerdicts runs promptfoo as its users do, and adds its verdict on each output.
 func (p project) plainVerdicts(t *testing.T, repeats int, verdicts map[string]bool) {
 	file := filepath.Join(t.TempDir(), "plain.json")
-	printed, _ := exec.Command("promptfoo", "eval", "-c", p.config, "--repeat", fmt.Sprint(repeats),
+	printed, _ := exec.Command(program(), "eval", "-c", p.config, "--repeat", fmt.Sprint(repeats),
 		"--no-cache", "-o", file).CombinedOutput()
 	var plain struct {
 		Results struct {
@@ -230,6 +234,104 @@ func (tr *trial) gate(t *testing.T, rate float64, command evaluator, samples int
 		t.Errorf("%d calls, with %d different requests, gave %d samples", sum(sent), len(sent), logged)
 	}
 	return starts
+}
+
+// Each of these takes too long for every commit.
+func TestRealUses(t *testing.T) {
+	if os.Getenv(allConfigs) == "" {
+		return
+	}
+	for name, test := range map[string]func(*testing.T){
+		"edits": testEdits, "compare": testCompare, "interrupt": testInterrupt, "night": testNight, "faults": testFaults,
+	} {
+		t.Run(name, func(t *testing.T) {
+			if withoutNetwork(t) {
+				test(t)
+			}
+		})
+	}
+}
+
+func testEdits(t *testing.T) {
+	m, p := startModel(t), realProject(t, "http")
+	m.during("", 1, func() {
+		runtest.Must(driftstat.Approve(t.Context(), driftstat.Options{Samples: 20}, p.suite(t)))(t)
+		rows := slices.Collect(strings.Lines(string(runtest.Must(os.ReadFile("tests.csv"))(t))))
+		slices.Reverse(rows[1:])
+		runtest.WriteFile(t, ".", "tests.csv", strings.Join(rows, ""))
+		config := string(runtest.Must(os.ReadFile(p.config))(t))
+		runtest.WriteFile(t, ".", p.config, strings.Replace(config, "What is", "Tell me", 1))
+		r := runtest.Must(driftstat.Run(t.Context(), driftstat.Options{}, p.suite(t)))(t)
+		if r.Verdict != result.Pass || len(r.Warnings) > 0 || r.Together.Reference != 1 {
+			t.Errorf("got %s, with %v", r.Reason, r.Warnings)
+		}
+	})
+}
+
+func testCompare(t *testing.T) {
+	m, p := startModel(t), realProject(t, "matrix")
+	sent := m.during("", 1, func() {
+		c := runtest.Must(driftstat.Compare(t.Context(), driftstat.Options{Samples: 3, NoShift: true}, p.suite(t)))(t)
+		t.Logf("%s after %d starts", c.Reason, p.starts())
+	})
+	if len(sent) != 12 || sum(sent) != 36 {
+		t.Errorf("got %d calls, with %d different requests", sum(sent), len(sent))
+	}
+}
+
+func testInterrupt(t *testing.T) {
+	m, p := startModel(t), realProject(t, "exec")
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	options := driftstat.Options{Samples: 40, Fixed: true, Log: "log.jsonl"}
+	options.Progress = func(stage string, done, _ int64) {
+		if stage == "sampling" && done == 5 {
+			interrupt()
+		}
+	}
+	sent := m.during("", 1, func() {
+		_, err := driftstat.Eval(ctx, options, p.suite(t))
+		if before := loggedSamples(t, "log.jsonl"); !errors.Is(err, context.Canceled) || before < 5 || before > 40 {
+			t.Errorf("got %v after %d samples", err, before)
+		}
+		runtest.Eval(t, driftstat.Options{Resume: "log.jsonl"})
+	})
+	if logged := loggedSamples(t, "log.jsonl"); logged != 80 || sum(sent) != 80 {
+		t.Errorf("%d calls gave %d samples", sum(sent), logged)
+	}
+}
+
+func testNight(t *testing.T) {
+	m, p := startModel(t), realProject(t, "http")
+	rows := "country,__expected\n"
+	for i := range 20 {
+		rows += fmt.Sprintf("France (%d),contains: Paris\n", i)
+	}
+	runtest.WriteFile(t, ".", "tests.csv", rows)
+	m.during("approved", 0.95, func() { runtest.Must(driftstat.Approve(t.Context(), driftstat.Options{}, p.suite(t)))(t) })
+	before := p.starts()
+	var r *result.Result
+	calls := sum(m.during("night", 0.95, func() { r = runtest.Eval(t, driftstat.Options{}, p.suite(t)) }))
+	t.Logf("%s after %d calls and %d starts", r.Verdict, calls, p.starts()-before)
+	if r.Verdict != result.Pass || calls != r.Spend.Calls || calls > 750 {
+		t.Errorf("%d calls were counted: %s", r.Spend.Calls, r.Reason)
+	}
+}
+
+func testFaults(t *testing.T) {
+	p := realProject(t, "http")
+	const start = "prompts: ['{{q}}']\ntests: [{vars: {q: a}, assert: [{type: contains, value: a}]}]\n"
+	for config, want := range map[string]string{
+		start + "providers: [nonesuch]":                                              "nonesuch",
+		strings.Replace(start, "{{q}}", "{{q | nonesuch}}", 1) + "providers: [echo]": "cannot make a test's prompt",
+	} {
+		runtest.WriteFile(t, ".", p.config, config)
+		r, err := driftstat.Eval(t.Context(), driftstat.Options{}, p.suite(t))
+		t.Log(err)
+		if runtest.WantError(t, err, want); r != nil {
+			t.Error("the run began")
+		}
+	}
 }
 
 func sum(counts map[string]int) (total int) {

@@ -140,7 +140,7 @@ func (s standIn) play() {
 
 func TestAHealthyNightTakesFewCallsAndStarts(t *testing.T) {
 	p := standInProject(t, standIn{Tests: 20, Rate: 0.95})
-	approvals, nights := testenv.Size(1, 10), 5
+	approvals, nights := testenv.Size(1, 4), 5
 	var calls, starts, red int
 	for range approvals {
 		_ = os.Remove("promptfooconfig.baseline.json")

@@ -76,7 +76,8 @@ var olderForms = map[string]string{
 		olderRow("a", "y", `"success":false,"response":{"output":"n"},"gradingResult":{"pass":false}`)): "[a] q=x/0=x+ q=x/1=x+ " +
 		"q=y/0=n-{promptfoo's grade} [b] q=x/0!500",
 	version2(olderRow("a", "x", passed+`,"gradingResult":{"componentResults":[`+realPass+`]}`),
-		olderRow("a", "x", passed+`,"gradingResult":{"componentResults":[{"pass":true}]}`)): "[a] q=x/0=x+ q=x/1=x+ pooled_tests",
+		olderRow("a", "x", passed+`,"gradingResult":{"componentResults":[{"pass":true}]}`)): "f: this older file tells tests apart " +
+		`only by their variables, so several would count as the one case "q=x"; export it with a recent promptfoo`,
 	`{"version":1,"results":[{"prompt":{"display":"p"},"vars":{},` + passed + `},` +
 		`{"prompt":{"display":"q"},"vars":{},"success":false,"error":"no","response":{"output":"n"}}]}`: "[provider (p)] test/0=x+ " +
 		"[provider (q)] test/0=n-",

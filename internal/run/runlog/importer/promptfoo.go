@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/lazy"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/internal/warn"
 )
@@ -99,6 +100,10 @@ func (r *promptfooReader) finish(choice string) (*Results, error) {
 		return nil, errors.New(`it has "results", but no promptfoo rows among them; ` +
 			"write it with promptfoo eval -o FILE.json")
 	}
+	if r.pooled != "" {
+		return nil, fmt.Errorf("this older file tells tests apart only by their variables, so several would count "+
+			"as the one case %s; export it with a recent promptfoo", text.Quote(r.pooled))
+	}
 	r.nameTests()
 	results := &Results{Columns: r.finishColumns(), Warnings: r.warnings()}
 	if choice == "" {
@@ -121,11 +126,6 @@ func (r *promptfooReader) warnings() (warnings []warn.Warning) {
 			"promptfoo passed %s that had no assertion, or that its grader scored 0; "+
 				"add assertions with a threshold, or judge the outputs with --suite",
 			text.Count(r.unchecked, "sample")))
-	}
-	if r.pooled != "" {
-		warnings = append(warnings, warn.New(warn.PooledTests,
-			"this older file tells tests apart only by their variables, so several count as the one case %s; "+
-				"export it with a recent promptfoo", text.Quote(r.pooled)))
 	}
 	return warnings
 }
@@ -229,6 +229,9 @@ func (r *promptfooReader) testOf(row *promptfooRow, order int) *promptfooTest {
 	return found
 }
 
+// rowNumber matches what promptfoo calls a sheet's row that has no description. It would name another once rows move.
+var rowNumber = lazy.Regexp(`^Row #\d+$`)
+
 // nameAndVars returns the test's name before any other test is known, and its variables as text.
 func (t PromptfooTest) nameAndVars() (name, vars string) {
 	var pairs []string
@@ -237,7 +240,11 @@ func (t PromptfooTest) nameAndVars() (name, vars string) {
 		pairs = append(pairs, name+"="+plain(value))
 	}
 	vars = shortName(strings.Join(pairs, ", "))
-	return cmp.Or(shortName(plain(t.Description)), vars, "test"), vars
+	description := shortName(plain(t.Description))
+	if rowNumber().MatchString(description) {
+		return cmp.Or(vars, description), vars
+	}
+	return cmp.Or(description, vars, "test"), vars
 }
 
 // shortName ends a name that it cuts with a hash, so that two files cut it alike and it stays distinct.
