@@ -12,12 +12,7 @@ type Code = string
 
 // About what the gate can show.
 const (
-	CannotPass Code = "cannot_pass"
-	CannotFail Code = "cannot_fail"
-	LowPower   Code = "low_power"
 	UseCache   Code = "use_prompt_cache"
-	Undecided  Code = "undecided"
-	NoFailures Code = "no_failures_observed"
 	Percentile Code = "percentile"
 )
 
@@ -25,7 +20,6 @@ const (
 const (
 	NotApproved   Code = "not_approved"
 	StaleApproval Code = "stale_approval"
-	TooWeak       Code = "too_weak"
 	Skipped       Code = "skipped"
 )
 
@@ -68,10 +62,8 @@ const (
 
 // About earlier runs.
 const (
-	NoBaseline    Code = "no_baseline"
 	UnreadableLog Code = "unreadable_log"
 	RepeatedDraws Code = "repeated_draws"
-	Decay         Code = "decay"
 	Overdispersed Code = "overdispersed"
 )
 

@@ -70,9 +70,6 @@ func (r *historyReader) conclude() *result.History {
 		r.warnOfRepeats(c)
 		episodes := episodesOf(c.nights)
 		trend := c.trend(episodes)
-		if trend.Verdict == result.Decayed {
-			r.warnOfDecay(c, episodes[len(episodes)-1].Alarm)
-		}
 		h.Cases = append(h.Cases, trend)
 		stretches = append(stretches, c.stretches(episodes))
 	}

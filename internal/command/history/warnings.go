@@ -1,11 +1,8 @@
 package history
 
 import (
-	"fmt"
 	"slices"
-	"time"
 
-	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/warn"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/stats"
@@ -50,32 +47,6 @@ func (c *caseTrail) markRepeatedSeeds() (found bool) {
 		}
 	}
 	return found
-}
-
-func (r *historyReader) warnOfDecay(c *caseTrail, alarm result.Alarm) {
-	day := func(night int) string { return r.nights[night].Started.Format(time.DateOnly) }
-	level := "the minimum"
-	if c.latest().ApprovedRate != nil {
-		level = "its approved rate"
-	}
-	counts := fmt.Sprintf("%d of %d passing (%s)",
-		alarm.Passes, alarm.Samples, phrase.Percent(float64(alarm.Passes)/float64(alarm.Samples)))
-	if alarm.Throughout {
-		r.warnings = append(r.warnings, c.warning(warn.Decay,
-			"its pass rate has been below %s throughout, with %s; mend the case, or approve it as it is",
-			level, counts))
-		return
-	}
-	// The start is an estimate, so a change on a night beside it may be the cause.
-	remedy := "compare a night from before with " + r.nights[alarm.Night].Logs[0]
-	place, _ := c.place(alarm.Start)
-	for _, o := range c.nights[max(1, place-1):min(len(c.nights), place+3)] {
-		if len(o.Marks) > 0 && o.Night <= alarm.Night {
-			remedy = fmt.Sprintf("on %s, %s", day(o.Night), o.Marks[0].Message)
-		}
-	}
-	r.warnings = append(r.warnings, c.warning(warn.Decay,
-		"its pass rate has been below %s since about %s, with %s; %s", level, day(alarm.Start), counts, remedy))
 }
 
 // stretches splits a case's nights wherever its rate is known to have had cause to change.
