@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -121,14 +120,6 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// Percent shows a share to one decimal, or "?" if it is unknown.
-func Percent(share float64) string {
-	if math.IsNaN(share) {
-		return "?"
-	}
-	return fmt.Sprintf("%.1f%%", 100*share)
 }
 
 // Some lists the first few names and counts the rest.
