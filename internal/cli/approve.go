@@ -48,7 +48,7 @@ under the present checks and stores the result.`,
 		}
 		// Most of the heap is a large suite's cases, which live to the end. By default Go would let it double.
 		if os.Getenv("GOGC") == "" {
-			defer debug.SetGCPercent(debug.SetGCPercent(50))
+			defer debug.SetGCPercent(debug.SetGCPercent(30))
 		}
 		paths := expandGlobs(args)
 		if err := a.prepare(&options, out, append(storedFiles(options.From), paths...)...); err != nil {

@@ -81,7 +81,9 @@ func (a *approver) approveDrawn(ctx context.Context, suites []*suite.Suite) (*re
 		return nil, errors.New("the replayed run is unfinished, so it approves nothing; finish it with --resume")
 	}
 	for _, s := range a.suites {
-		s.takeDrawn(session.Run)
+		if err := s.takeDrawn(ctx, session.Run); err != nil {
+			return nil, err
+		}
 	}
 	return a.finish(ctx)
 }

@@ -143,7 +143,7 @@ func TestApproveShowsWeakCasesAndWhatANightCatches(t *testing.T) {
 		t.Errorf("0 of 60 is %+v, in %q", dead, a.Reason)
 	}
 	night := p.night(driftstat.Options{Target: runtest.Coin(1, func(name string) float64 {
-		return map[bool]float64{true: 0, false: 1}[name == "c2"]
+		return 1 - map[string]float64{"c1": 0.4, "c2": 1}[name]
 	})})
 	p.wantHeld(night)
 	if night.Verdict != result.Pass || *night.Cases[0].Floor != 0.83 {

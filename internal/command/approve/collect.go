@@ -45,8 +45,6 @@ type approving struct {
 	prompt string
 	// short says that it was stopped before it had all its samples, and wasHeld that their run had an approval.
 	short, wasHeld bool
-	// biased, unless "", says why no number of its samples can count.
-	biased string
 	// refreshes says that it keeps a larger approval, which is to store these samples.
 	refreshes bool
 	// renewed is set instead of the above if its own stored samples were scored again.

@@ -153,8 +153,6 @@ func (c *approving) whyRefused() (result.Verdict, string) {
 		return result.Error, "too many samples ended in errors: " + text.Clip(run.Digest.Error, 200)
 	case c.short:
 		return result.Error, "the run stopped it before it had all its samples; draw new ones"
-	case c.biased != "":
-		return result.Error, c.biased
 	case run.Tally.N == 0:
 		return result.Error, "it has no sample that can be judged; use more samples"
 	case slices.ContainsFunc(run.Limits(), func(l engine.Limit) bool { return l.Verdict == result.Fail }):
@@ -271,8 +269,8 @@ func (s *suiteApproval) keepLarger() {
 		if changed || previous.Samples <= c.run.Tally.N {
 			continue
 		}
-		c.keep(fmt.Sprintf("it is unchanged, and keeps its approval of %d samples; to replace that, name it by --filter",
-			previous.Samples))
+		c.keep(fmt.Sprintf("it is unchanged, and keeps its approval of %d samples; "+
+			"to replace that, name it by --filter", previous.Samples))
 		// Its answers may be worded otherwise now, which is a reason to approve.
 		c.refreshes = !c.isIn() && c.run.Tally.N >= previous.Outputs.Len()
 	}

@@ -147,9 +147,15 @@ func wasLenient(logged, resolved *suite.Case) bool {
 }
 
 // takeDrawn gives the cases what their finished run knows of them.
-func (s *suiteApproval) takeDrawn(run *engine.Run) {
+func (s *suiteApproval) takeDrawn(ctx context.Context, run *engine.Run) error {
 	if s.drawn == nil {
-		return
+		return nil
+	}
+	// A replay takes all that was recorded, and only a part of a run that stopped by its outcomes is a fair count.
+	wasStopped := func(c *engine.CaseRun) bool { return c.Rule.IsStored() && c.Rule.Stopping != plan.Stopping{} }
+	if slices.ContainsFunc(s.drawn.Cases, wasStopped) {
+		s.cases = nil
+		return s.read(ctx, recordingOf(run.Header, s.selected))
 	}
 	source := provenance{log: run.Path, run: approval.RunID(run.Header.Started), started: run.Header.Started}
 	if s.drawn.Replayed() {
@@ -163,10 +169,6 @@ func (s *suiteApproval) takeDrawn(run *engine.Run) {
 		c.source = source
 		c.prompt = approval.PromptDigest(c.Typed)
 		c.short = drawn.Rule.Drawing != plan.Stored && drawn.TooManyErrors()
-		if stopping := drawn.Rule.Stopping; drawn.Rule.IsStored() && stopping != (plan.Stopping{}) {
-			c.biased = "the replayed samples were stopped by their outcomes, which biases their rate; " +
-				"give the log to --from, or draw new ones"
-		}
 	}
 	s.cases = slices.DeleteFunc(s.cases, func(c *approving) bool {
 		if c.run.Tally.Next() == 0 {
@@ -174,6 +176,7 @@ func (s *suiteApproval) takeDrawn(run *engine.Run) {
 		}
 		return c.run.Tally.Next() == 0
 	})
+	return nil
 }
 
 // setSamples gives each case a fifth more samples than eval does, unless their number was given.

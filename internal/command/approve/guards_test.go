@@ -15,6 +15,7 @@ import (
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/cli"
 	"github.com/driftstat/driftstat/internal/runtest"
+	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
 
@@ -214,4 +215,34 @@ func TestABaselineThatWasLeftBehindIsRefused(t *testing.T) {
 			t.Errorf("%s is not held to its approval", moved)
 		}
 	}
+}
+
+func TestTheCommandThatARedRunGivesApprovesIt(t *testing.T) {
+	s := newShell(t, 3)
+	s.run(0, "driftstat approve suite.yaml")
+	s.answerAt(map[string]float64{"0": 0.1, "1": 0.1, "2": 0.1})
+	s.run(1, "driftstat eval suite.yaml")
+	var red result.Result
+	if err := json.NewDecoder(strings.NewReader(s.said[strings.Index(s.said, "{"):])).Decode(&red); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range red.Cases {
+		s.run(0, c.Command)
+	}
+}
+
+func TestApprovalsFromBeforeTheTargetsWereNamedArePrunedToo(t *testing.T) {
+	s := newShell(t, 2)
+	s.run(0, "driftstat approve suite.yaml")
+	s.edit("targets: {one: {model: m}, two: {model: n}}\n" + promptsYAML(1, 2))
+	s.run(2, "driftstat eval suite.yaml")
+	s.run(0, s.suggested())
+	s.run(0, "driftstat eval suite.yaml")
+}
+
+func TestAReplayedNightApprovesOnlyItsFirstRound(t *testing.T) {
+	p := newProject(t, runtest.TestsYAML(1, runtest.WantsGood))
+	log := p.night(driftstat.Options{Target: runtest.Pattern("xx")}).Log
+	p.approve(driftstat.Options{Replay: log})
+	p.wantApproved("c0 16/18")
 }

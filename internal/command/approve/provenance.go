@@ -52,13 +52,19 @@ func provenanceOf(file *runlog.Source, logged, s *suite.Suite) (provenance, erro
 // provenanceOfReplay traces the samples in the log of a replay to their recording. Its run is "" if that is gone.
 func provenanceOfReplay(log string, header *runlog.Header, s *suite.Suite) provenance {
 	p := provenance{log: log, replayed: true}
-	recording := header.Options.Replay
-	if recording == "" && settings.Replays(s) {
-		recording, _ = provider.ReplayFile(s)
-	}
+	recording := recordingOf(header, s)
 	recorded, _ := runlog.ReadHeader(recording)
 	p.identify(recording, recorded)
 	return p
+}
+
+// recordingOf returns the file that a run of the suite replayed, or "" if that is not known.
+func recordingOf(header *runlog.Header, s *suite.Suite) string {
+	if header.Options.Replay != "" || !settings.Replays(s) {
+		return header.Options.Replay
+	}
+	path, _ := provider.ReplayFile(s)
+	return path
 }
 
 // identify takes the time of a live run's log, and the content of any other file. header may be nil.

@@ -48,8 +48,11 @@ func (a *approver) conclude(stopped error) *result.Approval {
 		}
 		return fmt.Sprintf(format, text.Count(len(names), "case"), text.Some(names, 3))
 	}
-	refused := list("%s cannot be approved: %s.", func(c result.ApprovedCase) bool { return c.Verdict == result.Fail })
-	broken := list("%s could not be measured: %s.", func(c result.ApprovedCase) bool { return c.Verdict == result.Error })
+	has := func(verdict result.Verdict) func(result.ApprovedCase) bool {
+		return func(c result.ApprovedCase) bool { return c.Verdict == verdict }
+	}
+	refused := list("%s cannot be approved: %s.", has(result.Fail))
+	broken := list("%s could not be measured: %s.", has(result.Error))
 	lead := ""
 	switch out.Verdict = result.Pass; {
 	case stopped != nil:

@@ -127,7 +127,7 @@ func (s *suiteApproval) update(ctx context.Context) error {
 			pruned = prune(next, s.whole)
 		}
 		// Pruning also writes a file of an earlier format anew, and takes off text that is no longer to be kept.
-		if !recorded && !(s.given.Prune && current != nil) {
+		if !recorded && len(pruned) == 0 && (!s.given.Prune || current == nil) {
 			return nil, nil
 		}
 		if s.whole.DropOutputs {

@@ -130,7 +130,9 @@ func (r *Renewal) renewed(b *Batch) golden.Approval {
 func (r *Renewal) whyOutdated(b *Batch) string {
 	old := r.stored.Approvals[b.Typed.Name]
 	samples := b.Samples.All()
-	brokeRequire := func(sample golden.Sample) bool { return len(keysWhere(sample.Failed, movesRate)) < len(sample.Failed) }
+	brokeRequire := func(sample golden.Sample) bool {
+		return len(keysWhere(sample.Failed, movesRate)) < len(sample.Failed)
+	}
 	switch {
 	case slices.ContainsFunc(samples, brokeRequire):
 		return "some of its approved outputs break a require now"

@@ -59,7 +59,9 @@ func checkable(r sampler.Reply) sampler.Reply {
 func (cs Criteria) Withholds(r *runlog.Record) bool { return cs.withholds(cs.Sample(r)) }
 
 func (cs Criteria) withholds(sample golden.Sample) bool {
-	brokeBan := slices.ContainsFunc(cs, func(c criterion) bool { return c.bans() && slices.Contains(sample.Failed, c.key) })
+	brokeBan := slices.ContainsFunc(cs, func(c criterion) bool {
+		return c.bans() && slices.Contains(sample.Failed, c.key)
+	})
 	if brokeBan || sample.Reply == nil {
 		return true
 	}
