@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -80,6 +81,7 @@ func TestAWorkbookThatCouldBeMisreadIsRefused(t *testing.T) {
 		}
 		_ = w.Flush()
 	})
+	repeated := workbook(t, nil, slices.Repeat([][]any{{strings.Repeat("x", 32_000)}}, 2100)...)
 	for _, c := range []struct {
 		data      []byte
 		tab, want string
@@ -93,6 +95,7 @@ func TestAWorkbookThatCouldBeMisreadIsRefused(t *testing.T) {
 		{two[:len(two)/2], "", "f: this is no .xlsx workbook, or a damaged one"},
 		{rewritten(t, two, "</sheetData>", "<row"), "Old", "f: this is no .xlsx workbook, or a damaged one"},
 		{bomb.Bytes(), "", "f: unpacked, it is larger than the limit of 64 MiB"},
+		{repeated, "", "f: unpacked, it is larger than the limit of 64 MiB"},
 		{wide, "", `f: the sheet "Sheet1" has more than the limit of 4000000 cells`},
 	} {
 		if got := readWorkbook(c.data, c.tab); !strings.HasPrefix(got, c.want) {
