@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/driftstat/driftstat/internal/lazy"
 	"github.com/driftstat/driftstat/result"
 )
 
@@ -22,6 +23,8 @@ func Drifted(p result.DriftPhrase) string {
 		Words(p.Text), now, WholePercent(p.Value), then, WholePercent(p.Approved))
 }
 
+var listNumber = lazy.Regexp(`^\s*\d{1,2}[.)]$`)
+
 // Words quotes a phrase of an answer on one line, or names it if it is only space.
 func Words(phrase string) string {
 	switch {
@@ -31,6 +34,8 @@ func Words(phrase string) string {
 		return "a line break"
 	case strings.Trim(phrase, "\r\n") == "":
 		return "a blank line"
+	case listNumber().MatchString(phrase):
+		return `the list number "` + strings.TrimSpace(phrase) + `"`
 	}
 	return `"` + strings.NewReplacer("\r", "", "\n", "↵").Replace(phrase) + `"`
 }

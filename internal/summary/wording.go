@@ -112,7 +112,8 @@ func waiveRates(r *result.Result) {
 
 // knownCauses returns sentences on how the prompts and the served model differ from the approved ones, or "".
 func knownCauses(r *result.Result) (said string) {
-	if edited := countCases(r, func(c result.CaseResult) bool { return approved(c) && c.Approved.PromptChanged }); edited > 0 {
+	edited := countCases(r, func(c result.CaseResult) bool { return approved(c) && c.Approved.PromptChanged })
+	if edited > 0 {
 		said = fmt.Sprintf(" The prompt changed in %s.", text.Count(edited, "case"))
 	}
 	served := r.Run.ServedModels

@@ -75,7 +75,8 @@ func (p *pair) whyRatesFell(cases []*result.CasePair) string {
 	case p.meanVerdict(p.tests) == result.Regressed:
 		return "The pass rate fell " + p.movement() + ", which is more than noise."
 	case len(violated) > 0:
-		return fmt.Sprintf("A require is newly violated in %s: %s.", text.Count(len(violated), "case"), text.Some(violated, 3))
+		return fmt.Sprintf("A require is newly violated in %s: %s.",
+			text.Count(len(violated), "case"), text.Some(violated, 3))
 	// Among many cases some always move, which says nothing of their population.
 	case len(flagged) > 0 && !p.Population:
 		return fmt.Sprintf("%s got worse: %s.", text.Count(len(flagged), "case"), text.Some(flagged, 3))

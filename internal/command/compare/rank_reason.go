@@ -25,7 +25,7 @@ func (r *ranker) conclude() (result.Verdict, string) {
 		return result.Error, "No sample passed on any side, so there is nothing to choose by. See what driftstat eval shows."
 	case r.By == "" && r.Unchecked:
 		r.chosen = -1
-		return result.Inconclusive, "No case has a check, so the pass rates say nothing. Add one, or rank on a score with --by."
+		return result.Inconclusive, "No case has a check, so the pass rates say nothing. Add one, or use --by SCORE."
 	case r.chosen < 0 && best.Standing == result.WithinMargin:
 		return result.Inconclusive, leads + ", but none is chosen: each that is near the best broke a require."
 	case r.chosen < 0:
@@ -53,7 +53,8 @@ func (r *ranker) figure(model result.Model) string {
 // caveats returns sentences on what a reader should know before taking the chosen model.
 func (r *ranker) caveats() (said string) {
 	if weak := r.weakCases(); len(weak) > 0 {
-		said += fmt.Sprintf(" Another model does clearly better on %s: %s.", text.Count(len(weak), "case"), text.Some(weak, 3))
+		said += fmt.Sprintf(" Another model does clearly better on %s: %s.",
+			text.Count(len(weak), "case"), text.Some(weak, 3))
 	}
 	if rivals := r.unpricedRivals(); len(rivals) > 0 {
 		said += fmt.Sprintf(" %s would do too, but the costs are not all known.", text.Some(rivals, 3))

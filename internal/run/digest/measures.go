@@ -37,7 +37,8 @@ type Output struct {
 
 func (d *Digest) addOutput(r *runlog.Record) {
 	most := min(d.Keep, d.KeepOutputs)
-	place, _ := slices.BinarySearchFunc(d.firstOutputs, r.Sample, func(o Output, sample int) int { return o.Sample - sample })
+	bySample := func(o Output, sample int) int { return o.Sample - sample }
+	place, _ := slices.BinarySearchFunc(d.firstOutputs, r.Sample, bySample)
 	if place >= most || r.Reply == nil {
 		return
 	}
