@@ -29,7 +29,6 @@ func (b *Setup) listPromptfoo(ctx context.Context, s *suite.Suite) (*suite.Suite
 		return nil, fmt.Errorf("promptfoo makes the calls of %s, so --rpm and --tpm cannot pace them; "+
 			"give --concurrency, or evaluateOptions.delay in the config", s.Path)
 	}
-	b.Options.Report("starting promptfoo", 0, 0)
 	config, err := promptfoo.Open(s.Path)
 	if err != nil {
 		return nil, err

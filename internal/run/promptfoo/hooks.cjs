@@ -76,8 +76,7 @@ exports.hook = (name, context) => {
   if (name === "beforeEach") return { test: begin(context.test) };
   if (name === "afterEach" && compares) awaiting.set(placeOf(context.result), context.test);
   if (name === "afterEach" && !compares) report(context.test, context.result);
-  if (name === "afterAll" && compares) process.once("exit", reportCompared);
-  if (name === "afterAll" && !compares) emit({ finished: true });
+  if (name === "afterAll") finish(context.results);
   return undefined;
 };
 
@@ -126,7 +125,7 @@ function plan(suite) {
       prompts: prompts.map((/** @type {Fields} */ p) => portable({ label: p.label, raw: p.raw })),
     };
     const keepsSession = providers.some((provider) => provider.config?.persistSession);
-    emit({ config: { ...columns, tests: typed, entangled: compares || keepsSession } });
+    emit({ config: { ...columns, tests: typed, compares, keepsSession } });
     compares = false;
   }
   return { ...suite, prompts, tests, scenarios, defaultTest, providerPromptMap: narrowed(suite.providerPromptMap) };
@@ -245,11 +244,10 @@ function placeOf(row) {
   return `${row.testIdx} ${row.promptIdx}`;
 }
 
-/** Reports the final verdicts, which only promptfoo's output has. After a stop they rest on too few outputs. */
-function reportCompared() {
-  if (stopped()) return;
-  for (const line of fs.readFileSync(path.join(__dirname, "rows.jsonl"), "utf8").split("\n")) {
-    const row = JSON.parse(line || "{}");
+/** @param {Fields[]} rows */
+function finish(rows) {
+  // After a stop, a comparison rests on too few outputs.
+  for (const row of stopped() ? [] : rows) {
     const test = awaiting.get(placeOf(row));
     if (test) report(test, row);
   }

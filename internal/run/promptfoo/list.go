@@ -40,8 +40,8 @@ type listedConfig struct {
 	Providers []struct{ ID, Label, Config string }
 	Prompts   []listedPrompt
 	Tests     map[string]listedTest
-	// Entangled says that an assertion compares outputs, or that a provider keeps a session.
-	Entangled bool
+	// Compares says that an assertion compares outputs, and KeepsSession that a provider keeps a session.
+	Compares, KeepsSession bool
 }
 
 type listedPrompt struct{ Label, Raw string }
@@ -78,6 +78,7 @@ func (c *Config) List(ctx context.Context) ([]suite.Listing, error) {
 	case len(steps) == 0:
 		return nil, fmt.Errorf("%s: promptfoo finds no test to run; add one under tests:", c.path)
 	}
+	c.compares = config.Compares
 	if config.mustRunWhole() {
 		c.whole = len(steps)
 	}
@@ -95,7 +96,7 @@ func (c *Config) explain(ctx context.Context, printed string) error {
 func (config *listedConfig) mustRunWhole() bool {
 	converses := func(p listedPrompt) bool { return strings.Contains(p.Raw, "_conversation") }
 	inOrder := func(t listedTest) bool { return t.InOrder }
-	return config.Entangled || slices.ContainsFunc(config.Prompts, converses) ||
+	return config.Compares || config.KeepsSession || slices.ContainsFunc(config.Prompts, converses) ||
 		slices.ContainsFunc(slices.Collect(maps.Values(config.Tests)), inOrder)
 }
 

@@ -91,6 +91,8 @@ type Config struct {
 	steps map[Case]step
 	// whole is the number of steps in a config whose tests cannot be drawn apart, and otherwise 0.
 	whole int
+	// compares says that an assertion compares outputs.
+	compares bool
 }
 
 // Open finds promptfoo: in the nearest node_modules at or above the config, or else on the PATH.
@@ -175,13 +177,19 @@ func (c *Config) prepare(folder string, o order) (_ *os.File, err error) {
 func (c *Config) command(folder string, o order) process.Command {
 	path, _ := filepath.Abs(c.path) // prepare has found the working folder
 	args := []string{
-		c.program, "eval", "--config", path, "--no-cache", "--no-write", "--no-share", "--no-table",
+		c.program, "eval", "--config", path, "--no-cache", "--no-share", "--no-table",
 		"--no-progress-bar", "--extension", "file://" + filepath.Join(folder, "hooks.cjs") + ":beforeAll",
 		// This takes the place of the config's own outputPath, which each start would overwrite.
-		"--output", filepath.Join(folder, "rows.jsonl"),
+		"--output", filepath.Join(folder, "unused.jsonl"),
 	}
 	timeout := cmp.Or(os.Getenv("PROMPTFOO_EVAL_TIMEOUT_MS"), strconv.FormatInt(stepTimeout.Milliseconds(), 10))
 	env := append(slices.Clone(environment), "PROMPTFOO_EVAL_TIMEOUT_MS="+timeout)
+	if c.compares {
+		// The hooks are shown the final verdicts only if those are saved, so promptfoo gets a database of its own.
+		env = append(env, "PROMPTFOO_CONFIG_DIR="+folder)
+	} else {
+		args = append(args, "--no-write")
+	}
 	return process.Command{Args: append(args, o.flags...), Env: env, MaxOutput: maxPrinted}
 }
 

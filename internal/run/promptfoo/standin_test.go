@@ -115,7 +115,7 @@ func (s standIn) play() {
 			emit(object{"step": object{"test": name, "grader": "g" + s.Grader}})
 		}
 		emit(object{"config": object{
-			"providers": []object{{"id": "echo"}}, "prompts": []object{{"raw": "p"}}, "tests": tests, "entangled": s.Whole,
+			"providers": []object{{"id": "echo"}}, "prompts": []object{{"raw": "p"}}, "tests": tests, "compares": s.Whole,
 		}})
 	}
 	row := func(pass bool) object {
