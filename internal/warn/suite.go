@@ -10,5 +10,4 @@ const (
 const (
 	UncheckedSamples Code = "unchecked_samples"
 	SimilarNames     Code = "similar_names"
-	PooledTests      Code = "pooled_tests"
 )
