@@ -137,6 +137,9 @@ func (a approval) print(p *page) {
 		p.gap()
 		p.say("%s: %s", l.label(c), joined(" ", r.Sentence, approvalReason(c)))
 		p.failures(r)
+		if c.Command != "" {
+			p.command(approvePurpose, c.Command)
+		}
 		if calibrated := orZero(c.Calibration); calibrated.Blunt != "" {
 			p.thresholdSetters(calibrated)
 		}
@@ -204,7 +207,7 @@ func approvalReason(c result.ApprovedCase) string {
 func (a approval) row(c result.ApprovedCase) row {
 	r := row{
 		Suite: c.Suite, Name: c.Name, Verdict: c.Verdict, Status: approvalStatus(c), Explain: c.Weak || c.Worse,
-		Keywords: []string{c.Name}, Failures: c.Failures, Detail: c.Detail,
+		Command: c.Command, Purpose: approvePurpose, Keywords: []string{c.Name}, Failures: c.Failures, Detail: c.Detail,
 		open: func(v *caseView) { openApproved(v, c) },
 	}
 	isBlunt := orZero(c.Calibration).Blunt != ""

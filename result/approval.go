@@ -37,6 +37,8 @@ type ApprovedCase struct {
 	// Reason says why the case was refused or kept, or else what changed since
 	// its last approval. It is "" if there is nothing to say.
 	Reason string `json:"reason,omitempty"`
+	// Command approves a refused case if its refusal was for a change that may be meant, and is otherwise "".
+	Command string `json:"command,omitempty"`
 	// Worse says that the samples are worse than the case's last approval, whether they replaced it or were refused.
 	Worse bool `json:"worse"`
 	// Samples, Passes and Errors count what this command took.

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -44,7 +45,7 @@ func newGroup(kind, name string, cases []*engine.CaseRun, failed map[*engine.Cas
 		}
 		if c.Rule.IsApproved() {
 			approved++
-			rates += c.Rule.Approved.Rate()
+			rates += cmp.Or(c.Rule.ApprovedFirst, c.Rule.Approved).Rate() // a top-up would flatter the mean
 		}
 	}
 	if approved == len(cases) {

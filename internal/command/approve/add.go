@@ -50,7 +50,7 @@ func (s *suiteApproval) refuseToAdd() error {
 	}
 	if len(worse) > 0 {
 		s.red = fmt.Sprintf("%s failed: %s.", text.Count(len(worse), "case"), text.Some(worse, 3))
-	} else if untested && worseTogether(added) {
+	} else if untested && together(added).Failed {
 		s.red = "The cases are worse together than approved."
 	}
 	for _, c := range added {

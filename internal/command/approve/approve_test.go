@@ -102,7 +102,7 @@ func TestApproveTopsUpACaseThatFailsUnlessGivenANumber(t *testing.T) {
 			t.Errorf("samples: %d took %d calls: %s", samples, target.Calls.Load(), a.Reason)
 		}
 		topped := p.baseline().Approvals["c1"]
-		if topped.First.N != first || topped.First.Passes != first-2 || topped.Outputs.Len() != min(60, 4*first) {
+		if topped.First.N != first || topped.First.Passes != first-2 || topped.Outputs.Len() != min(60, first) {
 			t.Errorf("it has the first count %v, and stores %d", topped.First, topped.Outputs.Len())
 		}
 

@@ -53,7 +53,7 @@ func (c *approving) decide() {
 		return
 	}
 	if why := c.whyOutdated(); why != "" {
-		c.refuse(result.Fail, why+"; approve it on new samples: "+approval.Command(s.given, s.whole, "--new"))
+		c.refuseAsOutdated(why)
 		return
 	}
 	c.out.Action = result.Recorded
@@ -188,36 +188,56 @@ func (c *approving) isWorse() bool {
 	return held.Rule.Verdict(held.Tally) == result.Fail
 }
 
-// worseTogether reports whether the cases are shown to be worse than their previous approvals as a whole.
-func worseTogether(cases []*approving) bool {
+// together tests the cases as a whole against their previous approvals. Its p-value is 1 if none can be.
+func together(cases []*approving) result.SuiteTest {
 	var held []*plan.Case
 	for _, c := range cases {
 		// A top-up follows a failure, so only the first samples are a fair count.
 		held = append(held, c.heldToPrevious(cmp.Or(c.first, c.run.Tally.Count)))
 	}
-	together := plan.JudgeSuite(held)
-	return together != nil && together.Failed
+	return *cmp.Or(plan.JudgeSuite(held), &result.SuiteTest{PValue: 1})
 }
 
-// refuseWorse keeps a fall out of the approvals, unless its cases are named.
+func (c *approving) fell() bool { return c.run.Tally.Rate() < c.previous().Count().Rate() }
+
+func (c *approving) rose() bool { return c.run.Tally.Rate() > c.previous().Count().Rate() }
+
+// died reports a case that passed no sample, and had before. Approved so, it could never fail again.
+func (c *approving) died() bool { return c.run.Tally.Passes == 0 && c.fell() }
+
+// refuseWorse keeps a fall out of the approvals, unless its cases are named. It then replaces
+// none: to keep just those that drew well would raise the bar above the model's own rate.
 func (s *suiteApproval) refuseWorse() {
-	for _, c := range s.where(result.Recorded, hasPrevious) {
-		if c.isWorse() || c.run.Tally.Passes == 0 && c.looksWorse() {
+	replacing := s.where(result.Recorded, hasPrevious)
+	worse := func(c *approving) bool { return c.isWorse() || c.died() && c.looksWorse() }
+	all := together(slices.DeleteFunc(slices.Clone(replacing), worse))
+	// On a few samples a case, some die by chance, but about as many others then rise.
+	diedForReal := all.PValue <= plan.Alpha || !slices.ContainsFunc(replacing, (*approving).rose)
+	for _, c := range replacing {
+		switch {
+		case all.Failed && c.fell():
+			c.refuseAsWorse("it and others are worse together than approved", ".")
+		case worse(c) || c.died() && diedForReal:
 			c.refuseAsWorse("it is worse than approved", approval.FilterFor(s.whole, c.Typed.Name))
 		}
 	}
-	if rest := s.where(result.Recorded, hasPrevious); worseTogether(rest) {
-		for _, c := range rest {
-			if c.run.Tally.Rate() < c.previous().Count().Rate() {
-				c.refuseAsWorse("it and others are worse together than approved", ".")
-			}
+	if slices.ContainsFunc(replacing, func(c *approving) bool { return c.out.Worse }) {
+		for _, c := range s.where(result.Recorded, hasPrevious) {
+			c.keep("")
 		}
 	}
 }
 
 func (c *approving) refuseAsWorse(finding, filter string) {
+	c.refuse(result.Fail, finding+": "+c.rates())
 	c.out.Worse = true
-	c.refuse(result.Fail, fmt.Sprintf("%s: %s; if that is meant, name it: %s", finding, c.rates(), c.of.again(filter)))
+	c.out.Command = c.of.again(filter)
+}
+
+// refuseAsOutdated refuses old samples that do not suit a case which has been changed.
+func (c *approving) refuseAsOutdated(why string) {
+	c.refuse(result.Fail, why+", so it needs new samples")
+	c.out.Command = approval.Command(c.of.given, c.of.whole, "--new")
 }
 
 // again returns this command, for the cases that the filter takes.
@@ -256,7 +276,8 @@ func (s *suiteApproval) refuseMostlyDead() {
 			continue
 		}
 		c.refuse(result.Fail, "it never passed, like most of the cases, so no later run could be worse; "+
-			"fix the checks or the target, or name the known failures: "+s.again(filter))
+			"fix the checks or the target")
+		c.out.Command = s.again(filter)
 	}
 }
 
@@ -264,7 +285,9 @@ func (s *suiteApproval) refuseMostlyDead() {
 func (s *suiteApproval) keepLarger() {
 	for _, c := range s.where(result.Recorded, (*approving).holds) {
 		previous := c.previous()
-		isBetter := stats.CompareCase(previous.Count(), c.run.Tally.Count, plan.Confidence).PRise <= plan.Alpha
+		// The cases share the level, or each approval would let in a few lucky ones.
+		rise := stats.CompareCase(previous.Count(), c.run.Tally.Count, plan.Confidence).PRise
+		isBetter := rise <= plan.Alpha/float64(s.tests)
 		changed := isBetter || c.servedByAnother() || previous.Prompt != c.prompt
 		if changed || previous.Samples <= c.run.Tally.N {
 			continue

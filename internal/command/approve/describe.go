@@ -30,11 +30,14 @@ func (c *approving) approval() golden.Approval {
 		Date:   cmp.Or(c.source.started, time.Now()).UTC().Format(time.DateOnly),
 		Digest: c.criteria.Digest(), Checks: c.Checks, Prompt: c.prompt,
 		Runs: []string{c.source.run}, Log: portablePath(c.source.log),
-		Outputs: c.criteria.ForStoring(s.selected, c.Samples.First(s.most)),
 	}
-	if c.first.N < a.Samples {
+	most := s.most
+	if c.first.N > 0 && c.first.N < a.Samples {
 		a.First = c.first
+		// Only cases that began with a failure have later samples, so those would flatter the suite.
+		most = min(most, c.first.N)
 	}
+	a.Outputs = c.criteria.ForStoring(s.selected, c.Samples.First(most))
 	for _, model := range slices.Sorted(maps.Keys(c.models)) {
 		if c.models[model] > c.models[a.Model] {
 			a.Model = model
@@ -149,7 +152,7 @@ func (c *approving) remarks(now *golden.Approval) (remarks []string) {
 func (c *approving) changesSince(then, now *golden.Approval) (changes []string) {
 	if previous := c.previous(); previous != nil && c.out.Action == result.Recorded {
 		switch change := stats.CompareCase(previous.Count(), c.run.Tally.Count, plan.Confidence); {
-		case change.PDrop <= plan.Alpha:
+		case change.PDrop <= plan.Alpha || c.died():
 			c.out.Worse = true
 			changes = append(changes, "worse: "+c.rates())
 		case change.PRise <= plan.Alpha:

@@ -77,7 +77,7 @@ func (s *shell) run(wantExit int, command string) int64 {
 // suggested returns the first command that the last one suggested.
 func (s *shell) suggested() string {
 	s.Helper()
-	found := regexp.MustCompile(`: ((?:driftstat approve|mv) [^"\n]+)`).FindStringSubmatch(s.said)
+	found := regexp.MustCompile(`: "?((?:driftstat approve|mv) [^"\n]+)`).FindStringSubmatch(s.said)
 	if found == nil {
 		s.Fatalf("no command is suggested in:\n%.3000s", s.said)
 	}
@@ -113,6 +113,23 @@ func TestAFallOfAllCasesMustBeNamedToo(t *testing.T) {
 	fallen.Filter = "."
 	if a := p.approve(fallen); !a.OK() {
 		t.Error(a.Reason)
+	}
+}
+
+func TestARefusedRunReplacesNoApproval(t *testing.T) {
+	for name, rates := range map[string][2]func(string) float64{
+		"a fall of the suite": {runtest.Always(0.75), runtest.Always(0.55)},
+		"one dead case":       {runtest.Always(1), runtest.OneAt(0, 1)},
+	} {
+		p := newProject(t, runtest.TestsYAML(300, runtest.WantsGood))
+		p.approve(driftstat.Options{Target: runtest.Coin(1, rates[0]), Samples: 2})
+		committed := p.file("suite.baseline.json")
+		if a := p.approve(driftstat.Options{Target: runtest.Coin(2, rates[1]), Samples: 2}); a.OK() || p.file("suite.baseline.json") != committed {
+			t.Errorf("%s: %s", name, a.Reason)
+		}
+		if a := p.approve(driftstat.Options{Target: runtest.Coin(3, rates[0]), Samples: 2}); !a.OK() {
+			t.Errorf("unchanged, after %s: %s", name, a.Reason)
+		}
 	}
 }
 

@@ -95,7 +95,7 @@ func (s *suiteApproval) renewFromStored(ctx context.Context, part *suite.Suite) 
 			c.out = countedCase(s.whole, c.run)
 		}
 		if why, outdated := renewal.Outdated[typed.Name]; outdated {
-			c.refuse(result.Fail, why+"; approve it on new samples: "+approval.Command(s.given, s.whole, "--new"))
+			c.refuseAsOutdated(why)
 		} else {
 			c.renewed = renewal.Baseline.Approvals[typed.Name]
 			c.out.Action = result.Recorded

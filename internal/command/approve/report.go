@@ -1,6 +1,7 @@
 package approve
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,13 +19,14 @@ import (
 func (s *suiteApproval) noteWhatEvalRefuses(baseline *golden.Baseline) {
 	names := slices.Sorted(maps.Keys(baseline.Approvals))
 	if orphans := approval.Orphans(s.whole, names); len(orphans) > 0 {
-		s.notes = append(s.notes, fmt.Sprintf("The suite no longer has %s, and eval refuses it until you run: %s",
-			text.Count(len(orphans), "approved test"), approval.Command(s.given, s.whole, "--prune")))
+		s.notes = append(s.notes, fmt.Sprintf("The suite no longer has %s, so eval refuses it until you add --prune.",
+			text.Count(len(orphans), "approved test")))
 		return
 	}
 	mean := 0.0
 	for _, name := range names {
-		mean += baseline.Approvals[name].Count().Rate() / float64(len(names))
+		held := baseline.Approvals[name]
+		mean += cmp.Or(held.First, held.Count()).Rate() / float64(len(names))
 	}
 	if len(names) >= len(s.whole.Cases) && mean < s.whole.Floor-1e-9 {
 		s.notes = append(s.notes, fmt.Sprintf("At %s, %s is below its min_suite_pass_rate of %v, "+

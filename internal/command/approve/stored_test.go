@@ -150,6 +150,8 @@ func TestBannedTextAndSecretsAreNotStored(t *testing.T) {
 	// What broke a ban is taken to break its edited form, and what held a secret cannot be told.
 	p.edit(suite("Globex, Initech"))
 	p.wantHeldTo(driftstat.Options{Target: target}, "plain 54/60, leak 54/54")
+	p.edit(strings.Replace(suite("fine"), "contains_none", "contains_any", 1))
+	p.wantHeldTo(driftstat.Options{Target: target}, "plain 54/60, leak 54/54")
 }
 
 func TestKeepOutputsFalseStoresCountsAndMeasuresOnly(t *testing.T) {

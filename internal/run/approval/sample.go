@@ -131,16 +131,17 @@ func (cs Criteria) judgeUnread(r *runlog.Record, failed, before []string) {
 	unread := slices.DeleteFunc(cs.beyond(before), func(c criterion) bool {
 		return !movesRate(c.key) || strings.HasPrefix(c.key, errorsKey)
 	})
-	newBan := slices.IndexFunc(unread, criterion.bans)
 	for _, key := range failed {
 		switch kept := cs.withKey(key); {
 		case kept != nil:
 			r.Failed = append(r.Failed, runlog.Failure{Check: kept.name, Require: !movesRate(key)})
 		case !slices.Contains(before, key):
 			r.Failed = append(r.Failed, runlog.Failure{Check: key})
-		case newBan >= 0:
-			// The ban that it broke has probably been edited. Leaving the sample out would flatter the rate.
-			r.Failed = append(r.Failed, runlog.Failure{Check: unread[newBan].name})
+		case len(unread) > 0:
+			// A new check has probably taken the place of the one that it failed. To leave
+			// the sample out, or pass it, would raise the bar above the model's own rate.
+			heir := max(0, slices.IndexFunc(unread, criterion.bans))
+			r.Failed = append(r.Failed, runlog.Failure{Check: unread[heir].name})
 		}
 	}
 	if len(r.Failed) == 0 && len(unread) > 0 {
