@@ -96,8 +96,8 @@ func (t *functionTarget) replyOf(result worker.Result, c *suite.Case) (sampler.R
 	if result.Raised != nil {
 		return sampler.Reply{}, exceptionFault(result.Raised)
 	}
-	if len(result.Value) == 0 {
-		return sampler.Reply{}, fault.Crash("%s returned undefined; return its answer", t.function.Name())
+	if len(result.Value) == 0 || string(result.Value) == "null" {
+		return sampler.Reply{}, fault.Crash("%s returned nothing; return its answer", t.function.Name())
 	}
 	var fields map[string]json.RawMessage
 	if result.Value[0] == '{' && json.Unmarshal(result.Value, &fields) == nil && fields["output"] != nil {
@@ -113,9 +113,6 @@ func (t *functionTarget) replyOf(result worker.Result, c *suite.Case) (sampler.R
 	if c != nil && slices.ContainsFunc(c.Checks(), needsSteps) {
 		return sampler.Reply{}, fmt.Errorf("the test checks the agent's steps, and %s gave none; "+
 			"return a map with output and steps", t.function.Name())
-	}
-	if string(result.Value) == "null" {
-		return sampler.Reply{Output: "null"}, nil
 	}
 	return sampler.Reply{Output: text.OfJSON(result.Value)}, nil
 }

@@ -89,7 +89,6 @@ func TestWhatAFunctionReturns(t *testing.T) {
 			`{"output": "a", "usage": {"input_tokens": 3, "output_tokens": 4}}`: `{"output": "a", "usage": {"input": 3, "output": 4}}`,
 			`{"text": "é", "error": "none"}`:                                    `{"output": "{\"text\":\"é\",\"error\":\"none\"}"}`,
 			`[1, true]`:                                                         `{"output": "[1,true]"}`,
-			`null`:                                                              `{"output": "null"}`,
 		} {
 			sameJSON(t, draw(t, target, ask(returned)), want)
 		}
@@ -120,6 +119,9 @@ func TestAnExceptionFailsTheSampleUnlessAServiceIsDown(t *testing.T) {
 	}
 	if _, err := openFunction(t, "app.mjs:forgets").Draw(t.Context(), ask("")); !fault.Crashed(err) {
 		t.Errorf("undefined gave %v", err)
+	}
+	if _, err := openFunction(t, "app.py:gives").Draw(t.Context(), ask("null")); !fault.Crashed(err) {
+		t.Errorf("None gave %v", err)
 	}
 }
 

@@ -58,7 +58,7 @@ func TestFewSamplesSpeakOfTheSuiteAndListWhatLooksWorse(t *testing.T) {
 func TestTooFewSamplesToBoundTheFallAreInconclusive(t *testing.T) {
 	s := runtest.SuiteOf(t, "defaults: {samples: 1}"+runtest.TestsYAML(5, runtest.WantsGood))
 	runtest.ApproveWith(t, s, runtest.Pattern(""), 2)
-	o := runtest.With(driftstat.Options{Target: runtest.Pattern("")})
+	o := runtest.With(driftstat.Options{Target: runtest.Pattern(""), Fixed: true})
 	for _, r := range []*result.Result{runtest.Eval(t, o, s), runtest.Must(driftstat.Run(t.Context(), o, s))(t)} {
 		if r.Verdict != result.Inconclusive || !strings.Contains(r.Reason, "raise --samples") {
 			t.Errorf("%s is %s: %s", r.Command, r.Verdict, r.Reason)
@@ -70,5 +70,17 @@ func TestTooFewSamplesToBoundTheFallAreInconclusive(t *testing.T) {
 		if !r.OK() {
 			t.Errorf("with more samples, %s is %s: %s", r.Command, r.Verdict, r.Reason)
 		}
+	}
+}
+
+func TestOneSmallApprovalDoesNotKeepRunFromPassing(t *testing.T) {
+	s := runtest.SuiteOf(t, runtest.TestsYAML(6, runtest.WantsGood))
+	o := runtest.With(driftstat.Options{Target: runtest.Pattern(""), Filter: "c[0-4]"})
+	runtest.Must(driftstat.Approve(t.Context(), o, s))(t)
+	o.Filter, o.Samples = "c5", 2
+	runtest.Must(driftstat.Approve(t.Context(), o, s))(t)
+	o.Filter, o.Samples = "", 0
+	if r := runtest.Must(driftstat.Run(t.Context(), o, s))(t); !r.OK() {
+		t.Errorf("%s: %s", r.Verdict, r.Reason)
 	}
 }

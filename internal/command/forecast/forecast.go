@@ -170,7 +170,7 @@ func chances(rule plan.Rule, rate float64) (pass, fail float64) {
 }
 
 // simulatedRuns keeps a simulation of so many cases to a fraction of a second.
-func simulatedRuns(cases int) int { return max(3, min(1000, 40_000/cases)) }
+func simulatedRuns(cases int) int { return max(1, min(1000, 40_000/cases)) }
 
 // addFloors adds the chance that a suite fails its min_suite_pass_rate, by a seeded simulation.
 func (f *forecaster) addFloors() {

@@ -121,23 +121,18 @@ func (l shardLog) differences(other shardLog) []string {
 	return found
 }
 
-// settled reports whether the shard failed, or measured all its cases.
-func (l shardLog) settled() bool {
-	measured := !l.Unfinished()
-	for _, s := range l.Suites {
-		for _, c := range s.Cases {
-			verdict := c.Verdict()
-			if verdict == result.Fail {
-				return true
-			}
-			measured = measured && verdict != result.Error
-		}
-	}
-	return measured
+// failed reports whether a case of the shard failed.
+func (l shardLog) failed() bool { return l.has(result.Fail) }
+
+// settled reports whether the shard measured all its cases.
+func (l shardLog) settled() bool { return !l.Unfinished() && !l.has(result.Error) }
+
+func (l shardLog) has(verdict result.Verdict) bool {
+	return slices.ContainsFunc(l.scheduled, func(c *CaseRun) bool { return c.Verdict() == verdict })
 }
 
-// dropRepeats keeps one log of each shard: the first that is settled, so that
-// running a shard again cannot undo a failure, or else the last.
+// dropRepeats keeps one log of each shard: one that failed, so that no other
+// log of it can hide a failure, or else the first that is settled, or else the last.
 func dropRepeats(logs []shardLog) (kept []shardLog, warnings []warn.Warning) {
 	slices.SortStableFunc(logs, func(a, b shardLog) int { return a.index - b.index })
 	for len(logs) > 0 {
@@ -146,7 +141,9 @@ func dropRepeats(logs []shardLog) (kept []shardLog, warnings []warn.Warning) {
 			n++
 		}
 		chosen := logs[n-1]
-		if i := slices.IndexFunc(logs[:n], shardLog.settled); i >= 0 {
+		if i := slices.IndexFunc(logs[:n], shardLog.failed); i >= 0 {
+			chosen = logs[i]
+		} else if i := slices.IndexFunc(logs[:n], shardLog.settled); i >= 0 {
 			chosen = logs[i]
 		}
 		if n > 1 {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/cli"
+	"github.com/driftstat/driftstat/internal/runtest"
 	"github.com/driftstat/driftstat/result"
 	"github.com/driftstat/driftstat/sampler"
 )
@@ -152,7 +153,7 @@ func TestMergeCommand(t *testing.T) {
 	third := func(options driftstat.Options, s *driftstat.Suite) []string {
 		return []string{logs[0], logs[1], shardEval(t, options, s).Log}
 	}
-	doubtful := shardEval(t, driftstat.Options{Shard: "1/1", Samples: 1}, shardSuite(t, "", 100)).Log
+	doubtful := shardEval(t, driftstat.Options{Shard: "1/1", Samples: 1, Fixed: true}, shardSuite(t, "", 100)).Log
 	for _, c := range []struct {
 		args []string
 		exit int
@@ -193,5 +194,14 @@ func TestAMergedLogWithAGapCanBeResumed(t *testing.T) {
 	resumed, err := driftstat.Eval(t.Context(), driftstat.Options{Resume: partial.Log, Target: shardTarget}, s)
 	if want := shardEval(t, driftstat.Options{}, s); err != nil || shardVerdicts(resumed) != shardVerdicts(want) {
 		t.Errorf("got %+v, %v; want %+v", resumed, err, shardVerdicts(want))
+	}
+}
+
+func TestALeftoverGreenShardDoesNotHideALaterFailure(t *testing.T) {
+	s := shardSuite(t, "", 0, 0)
+	leftover := shardEval(t, driftstat.Options{Shard: "1/1", Target: runtest.Pattern("")}, s).Log
+	merged, err := shardMerge(t, leftover, shardLogs(t, s, 1)[0])
+	if err != nil || merged.Verdict != result.Fail {
+		t.Errorf("%s, %v", merged.Reason, err)
 	}
 }

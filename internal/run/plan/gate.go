@@ -105,8 +105,8 @@ func (g gateRounds) Grant(cases []*Case) {
 	}
 }
 
-// leastFollowUp is enough calls to show that one case has died.
-const leastFollowUp = 48
+// leastReserve is enough calls to show that one case has died, or that a flawless suite has not fallen.
+const leastReserve = 48
 
 // Budget returns the most samples that cases which are drawn in rounds take together.
 //
@@ -121,7 +121,7 @@ func Budget(rules []Rule) int {
 	}
 	budget := stats.AdaptiveBudget(shares, len(rules))
 	if relies {
-		return max(budget, firstRound+max(leastFollowUp, shares/10))
+		return max(budget, firstRound+max(leastReserve, shares/10))
 	}
 	return budget
 }

@@ -17,11 +17,15 @@ func Play(rules []Rule, passes func(d Draw) bool) []*Case {
 		if !ok {
 			return cases
 		}
-		outcome := Failed
-		if passes(draw) {
-			outcome = Passed
+		// The case gets all that it is sure to need at once, which is far quicker than taking turns.
+		for range cases[draw.Case].wanted[Required] {
+			outcome := Failed
+			if passes(draw) {
+				outcome = Passed
+			}
+			s.Record(draw, outcome)
+			draw.Index++
 		}
-		s.Record(draw, outcome)
 	}
 }
 

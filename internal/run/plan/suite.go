@@ -50,12 +50,16 @@ func Fit(rules []*Rule) {
 			tested = append(tested, r)
 		}
 	}
+	// A small suite gets enough samples for a flawless run to pass, however few were asked for.
+	most := func(r *Rule) int {
+		shares := r.Samples * len(inRounds)
+		return max(stats.AdaptiveBudget(shares, len(inRounds)), shares+leastReserve) / len(inRounds)
+	}
 	// The size is settled beforehand, so that the suite is looked at once and its bound holds as stated.
 	for grew := true; grew && standardError(tested) > decisiveError; {
 		grew = false
 		for _, r := range inRounds {
-			share := stats.AdaptiveBudget(r.Samples*len(inRounds), len(inRounds)) / len(inRounds)
-			if r.Role == Relies && r.Stopping.RoundOne < share {
+			if r.Role == Relies && r.Stopping.RoundOne < most(r) {
 				r.Stopping.RoundOne++
 				grew = true
 			}
@@ -79,7 +83,7 @@ func standardError(tested []*Rule) float64 {
 		spread := r.Expected() * (1 - r.Expected())
 		variance += (spread + fallenVariance) / float64(cmp.Or(r.Stopping.RoundOne, r.Samples))
 		if r.IsApproved() {
-			variance += spread / float64(r.Approved.N)
+			variance += spread / float64(r.suiteBaseline().N)
 		}
 	}
 	return math.Sqrt(variance) / float64(len(tested))
@@ -120,26 +124,20 @@ func (r Rule) FirstRound() int {
 
 // JudgeSuite tests the cases as a whole. It returns nil if none has a part in that.
 func JudgeSuite(cases []*Case) *result.SuiteTest {
-	var tested, bounded []stats.SuiteCase
-	relied := false
+	var tested []stats.SuiteCase
 	for _, c := range cases {
-		relied = relied || c.Rule.Role == Relies
-		count := c.Rule.Unbiased(c.Tally)
-		if c.Rule.Role == Apart || count.N == 0 {
-			continue
+		if count := c.Rule.Unbiased(c.Tally); c.Rule.Role != Apart && count.N > 0 {
+			tested = append(tested, stats.SuiteCase{
+				Baseline: c.Rule.suiteBaseline(), MinRate: c.Rule.MinRate,
+				FailAlpha: Alpha / float64(c.Rule.Tests), Count: count,
+			})
 		}
-		one := stats.SuiteCase{
-			Baseline: c.Rule.Approved, MinRate: c.Rule.MinRate, FailAlpha: Alpha / float64(c.Rule.Tests), Count: count,
-		}
-		// The bound takes all the approved samples, since a top-up can only overstate the fall.
-		bounded = append(bounded, one)
-		one.Baseline = c.Rule.suiteBaseline()
-		tested = append(tested, one)
 	}
 	if len(tested) == 0 {
 		return nil
 	}
-	test, fall := stats.JudgeSuite(tested), stats.BoundFall(bounded)
+	relied := needsBound(cases)
+	test, fall := stats.JudgeSuite(tested), stats.BoundFall(tested)
 	out := &result.SuiteTest{
 		Verdict: result.Pass, Failed: test.Failed, Rate: fall.Rate, Reference: fall.Reference, PValue: test.P,
 	}
@@ -152,6 +150,21 @@ func JudgeSuite(cases []*Case) *result.SuiteTest {
 		out.Verdict = result.Inconclusive
 	}
 	return out
+}
+
+// needsBound reports whether a pass must rule out a fall of the suite. A quick
+// run looks only for broken cases, so it needs that only if it cannot see most of them.
+func needsBound(cases []*Case) bool {
+	relying := 0
+	for _, c := range cases {
+		if c.Rule.Role == Relies && c.Rule.Kind == Gate {
+			return true
+		}
+		if c.Rule.Role == Relies {
+			relying++
+		}
+	}
+	return 2*relying > len(cases)
 }
 
 // LooksWorse reports whether a case that relies on the suite's test is worth a
