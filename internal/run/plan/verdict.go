@@ -30,6 +30,9 @@ func (r Rule) judgeRate(t Tally) result.Verdict {
 	mostPasses := t.Passes + limit - t.N
 	switch r.Kind {
 	case Gate:
+		if r.Drawing == Fixed && r.Gate(t).Decide(stats.Count{Passes: mostPasses, N: limit}) == stats.Fail {
+			return result.Fail
+		}
 		return r.judgeByGate(t)
 	case Observed:
 		return failIf(mostPasses < r.PassesNeeded(limit))

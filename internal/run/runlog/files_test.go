@@ -104,15 +104,15 @@ func TestASampleIsNeverCountedTwice(t *testing.T) {
 }
 
 var badSamples = map[string]string{
-	`{"id":"a","pass":true}`:                       `f:1: the sample has no "case"`,
-	`{"case":"a","answer":"x"}`:                    `f:1: the sample has no "output", "pass" or "error"`,
+	`{"label":"a","pass":true}`:                    `f:1: the sample has no "case"`,
+	`{"case":"a","answer":"x"}`:                    `f:1: the sample has no "output", "pass", "scores" or "error"`,
 	`{"case":"a","sample":-1,"pass":true}`:         `f:1: "sample" must be a whole number from 0, not "-1"`,
 	`{"case":"a","sample":2147483648,"pass":true}`: `"sample" must be a whole number`,
 	`{"case":"a","pass":0.5}`:                      `f:1: "pass" must be true or false, not "0.5"`,
 	`{"case":"a","output":NaN}`:                    "JSON has no NaN or Infinity; write null",
 	"```json\n":                                    "code fence",
 	"{\"case\":\n" + cleanSamples:                  "f:1: not valid JSON",
-	"PK\x03\x04":                                   ".xlsx workbook",
+	"PK\x03\x04":                                   "save it as .xlsx",
 	"\n":                                           "holds no samples",
 }
 
