@@ -65,7 +65,8 @@ func costRange(c *result.CostRange) string {
 
 func (p *page) costs(f *result.Forecast) {
 	if f.CostUSD != nil {
-		p.say("Cost: %s to %s, by the length of the replies.", phrase.Dollars(f.CostUSD.Low), phrase.Dollars(f.CostUSD.High))
+		p.say("Cost: %s to %s, by the length of the replies.",
+			phrase.Dollars(f.CostUSD.Low), phrase.Dollars(f.CostUSD.High))
 	}
 	if f.CacheSavingUSD > 0 {
 		p.say("Prompt caching saves up to %s of that.", phrase.Dollars(f.CacheSavingUSD))
@@ -109,7 +110,8 @@ func (p *page) floors(gates []result.GateForecast, a result.Assumptions) {
 	}}.print(p, gates, mostGateRows)
 	p.gap()
 	p.say(`Each row is for one of its cases: the samples that it takes on average, how often it passes, and how often `+
-		`a %s is caught. A fall to the rate under "catches" is caught %s of the time.`, drop, phrase.PlainPercent(a.Power))
+		`a %s is caught. A fall to the rate under "catches" is caught %s of the time.`,
+		drop, phrase.PlainPercent(a.Power))
 }
 
 // gate describes cases that show no floor: those under the observed gate, and those with too few samples.

@@ -47,9 +47,10 @@ func (r comparison) scatter() *scatterChart {
 		s := r.standing(m)
 		p := scatterPoint{
 			Name: shorten(m.Name, 24) + when(s.Tone == good, " (chosen)"), Tone: s.Tone,
-			Title: fmt.Sprintf("%s: %s at %s", m.Name, phrase.Percent(m.PassRate.Value), phrase.Dollars(*m.CostPer1000USD)),
-			X:     costs.place(scale(*m.CostPer1000USD)),
-			Y:     height(m.PassRate.Value), Top: height(m.PassRate.High), Bottom: height(m.PassRate.Low),
+			Title: fmt.Sprintf("%s: %s at %s",
+				m.Name, phrase.Percent(m.PassRate.Value), phrase.Dollars(*m.CostPer1000USD)),
+			X: costs.place(scale(*m.CostPer1000USD)),
+			Y: height(m.PassRate.Value), Top: height(m.PassRate.High), Bottom: height(m.PassRate.Low),
 		}
 		c.Points = append(c.Points, p)
 	}

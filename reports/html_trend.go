@@ -93,7 +93,7 @@ func (h history) open(v *caseView, c result.CaseHistory) {
 		}
 		v.Nights = append(v.Nights, nightView{
 			Name: h.nightName(n.Night), Passed: passedOf(n.Counts), Rate: phrase.Percent(n.PassRate.Value),
-			Note: joined("; ", note, when(n.Repeat, "repeats earlier samples")), Status: statusOf(n.Verdict),
+			Note: joined("; ", note, when(n.Repeat, "no new evidence")), Status: statusOf(n.Verdict),
 		})
 	}
 }
@@ -186,7 +186,8 @@ func (h history) label(c *trendChart, points []trendPoint, nights *axis, mostNam
 // letters returns one for each kind among the marks, and adds those kinds to the legend.
 func (c *trendChart) letters(marks []result.Mark) (letters string) {
 	for _, m := range marks {
-		kind := markKind{strings.ToUpper(m.Kind[:min(1, len(m.Kind))]), m.Kind + when(m.Kind != result.OutageMark, " changed")}
+		name := m.Kind + when(m.Kind != result.OutageMark, " changed")
+		kind := markKind{strings.ToUpper(m.Kind[:min(1, len(m.Kind))]), name}
 		if !slices.Contains(c.Kinds, kind) {
 			c.Kinds = append(c.Kinds, kind)
 		}

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/mattn/go-runewidth"
+
+	"github.com/driftstat/driftstat/result"
 )
 
 func TestTablesPutTheWorstFirstAndTheVerdictLast(t *testing.T) {
@@ -25,7 +27,7 @@ func TestTablesFitEveryWidth(t *testing.T) {
 	for name, result := range everyResult(t) {
 		for width := 40; width <= 200; width += 1 + width/30 {
 			for line := range strings.Lines(render(t, tableWith(TableOptions{Width: width, All: width%2 == 1}), result)) {
-				isCommand := strings.HasPrefix(line, "    driftstat approve ") // which must stay whole
+				isCommand := strings.HasPrefix(strings.TrimSpace(line), "driftstat approve ") // which must stay whole
 				if got := runewidth.StringWidth(line); got > width && !isCommand {
 					t.Fatalf("%s at %d columns has a line of %d: %s", name, width, got, line)
 				}
@@ -67,5 +69,20 @@ func TestAThousandCasesStayReadable(t *testing.T) {
 func TestSparklineBarsHaveFixedBounds(t *testing.T) {
 	if got := sparkline([]float64{1, 0, 0.25, 0.5, 0.7, 0.8, 0.9, 0.95, 0.999, 1, orNaN(nil)}, 10); got != "▁▂▃▄▅▆▇▇█·" {
 		t.Error(got)
+	}
+}
+
+func TestACommandInASentenceStaysWholeAndEndsItsLine(t *testing.T) {
+	for _, command := range []string{
+		"driftstat approve evals/suite.yaml --prune", "driftstat approve s.yaml --filter .",
+		"driftstat approve 'my evals/suite.yaml' --filter '^a b$' -m gpt-4.1",
+	} {
+		for _, ending := range []string{"", ".", ". Wrote a file.", " Wrote a file."} {
+			r := &result.Result{Verdict: result.Fail, Reason: "It fell, and if that is meant, run: " + command + ending}
+			table := render(t, tableWith(TableOptions{Width: 50}), r)
+			if !strings.Contains(table, " "+command+"\n") || strings.Contains(table, "Wrote a file.") != (len(ending) > 1) {
+				t.Error(table)
+			}
+		}
 	}
 }

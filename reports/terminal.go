@@ -10,6 +10,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/driftstat/driftstat/internal/lazy"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/reports/internal/wording"
 	"github.com/driftstat/driftstat/result"
@@ -100,9 +101,14 @@ func (p *page) sayAny(paragraph string) {
 	}
 }
 
+// commandInProse finds a command that names a file, and the punctuation that the sentence puts after it.
+var commandInProse = lazy.Regexp(`(driftstat [a-z]+ (?:'[^']*'|\S*[./]\S*\w)` +
+	`(?: --?(?:filter|target|replay|from|resume|[mp]) (?:'[^']*'|\S*\w|\.)| --[a-z-]+)*)[.;,]?`)
+
+// wrap never breaks a command, and ends the line after it, so that it can be copied.
 func (p *page) wrap(indent, paragraph string) {
 	line, empty := indent, true
-	for word := range strings.SplitSeq(breakLongWords(plain(paragraph), p.Width-len(indent)-2), " ") {
+	add := func(word string) {
 		if !empty && runewidth.StringWidth(line+" "+word) > p.Width {
 			p.line(line)
 			line = indent + "  "
@@ -111,6 +117,25 @@ func (p *page) wrap(indent, paragraph string) {
 		line += when(!empty, " ") + word
 		empty = false
 	}
+	addProse := func(prose string) {
+		for word := range strings.SplitSeq(breakLongWords(prose, p.Width-len(indent)-2), " ") {
+			add(word)
+		}
+	}
+	rest := plain(paragraph)
+	for found := commandInProse().FindStringSubmatchIndex(rest); found != nil; {
+		if found[0] > 0 {
+			addProse(strings.TrimSuffix(rest[:found[0]], " "))
+		}
+		add(rest[found[2]:found[3]])
+		p.line(line)
+		if rest = strings.TrimPrefix(rest[found[1]:], " "); rest == "" {
+			return
+		}
+		line, empty = indent+"  ", true
+		found = commandInProse().FindStringSubmatchIndex(rest)
+	}
+	addProse(rest)
 	p.line(line)
 }
 

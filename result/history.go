@@ -62,12 +62,14 @@ const (
 	SuiteMark    = "suite"
 	ApprovalMark = "approval"
 	OutageMark   = "outage"
+	JudgeMark    = "judge"
 )
 
 // A Mark is a change that may explain one in the rates.
 type Mark struct {
 	// Kind is ModelMark if the model changed, as asked for or as served, SuiteMark
-	// if the suite did, ApprovalMark if a case was approved anew, and OutageMark if nothing was measured.
+	// if the suite did, ApprovalMark if a case was approved anew, OutageMark if nothing was measured,
+	// and JudgeMark if the judge was shown to have changed.
 	Kind string `json:"kind"`
 	// Message says what changed, such as "the served model was a and is now b".
 	Message string `json:"message"`
@@ -107,7 +109,7 @@ type CaseNight struct {
 	// Worse says that the case has a part in a failure of its suite as a whole.
 	Worse bool `json:"worse,omitempty"`
 	// Repeat marks samples that were replayed, or drawn with an earlier
-	// night's seed. They are shown, and are no new evidence.
+	// night's seed, or graded by a judge that had changed. They are shown, and are no new evidence.
 	Repeat bool `json:"repeat"`
 	// Marks are the changes that touch this case.
 	Marks []Mark `json:"marks"`

@@ -55,7 +55,8 @@ func doubtAbout(r *result.Result, run *engine.Run, names []string) string {
 	switch {
 	case limit != "" && !byRate:
 		// No approval waives a limit.
-		return doubt + limit + ", which is too many but could be chance. To settle it, " + remedy + ", or raise the limit."
+		return doubt + limit + ", which is too many but could be chance. " +
+			"To settle it, " + remedy + ", or raise the limit."
 	case exhausted:
 		remedy = "draw those cases alone with --filter and --fixed --samples 1000"
 	}

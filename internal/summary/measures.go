@@ -21,6 +21,7 @@ func addMeasures(r *result.Result, run *engine.Run, suites []*engine.SuiteRun) {
 		}
 		for _, c := range s.Cases {
 			own := &hold.Case{Name: c.Case.Name, All: &c.Digest.Measures, First: c.Digest.First()}
+			own.Threshold = c.Case.Threshold
 			if c.Approval != nil && len(own.First) > 0 {
 				own.Approved = c.Approval.Outputs.Measures()
 			}

@@ -78,6 +78,14 @@ func conclude(r *result.Result, run *engine.Run) (result.Verdict, string) {
 	return result.Pass, guarantee(r)
 }
 
+// deferToMerge keeps a shard that passed from claiming what only the whole run can show.
+func deferToMerge(r *result.Result, run *engine.Run) {
+	if run.Header.Options.Shard != "" && r.Verdict == result.Pass && len(r.Cases) > 0 {
+		r.Reason = "No case of this shard failed by its own pass rate. " +
+			"The suite as a whole, its measures and its wording are judged only by driftstat merge."
+	}
+}
+
 func shareOf(r *result.Result, cases int) string {
 	return fmt.Sprintf("%d of %s", cases, text.Count(len(r.Cases), "case"))
 }
@@ -135,7 +143,8 @@ func guarantee(r *result.Result) string {
 	var claims []string
 	switch {
 	case speaksForAll:
-		claims = append(claims, "the suite is holding up: "+suiteRates(r), "a fall of over "+fallInPoints(r)+" is ruled out")
+		claims = append(claims, "the suite is holding up: "+suiteRates(r))
+		claims = append(claims, "a fall of over "+fallInPoints(r)+" is ruled out")
 	case floored > 0 && r.Together != nil:
 		claims = append(claims, holdingUp(r, floored)+": "+suiteRates(r))
 	case floored > 0:

@@ -58,6 +58,7 @@ func Of(run *engine.Run) *result.Result {
 	withholdIfInfallible(r, run, cases)
 	sayIfUnapproved(r, run)
 	judgeWording(r, run, cases)
+	deferToMerge(r, run)
 	addOldComparison(run, r)
 	return r
 }

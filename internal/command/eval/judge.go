@@ -63,7 +63,8 @@ func wouldOverspend(options settings.Options, r *result.Result) bool {
 
 // regrade has the judge grade approved outputs of the suspects again.
 func regrade(
-	ctx context.Context, options settings.Options, s *engine.SuiteRun, suspects []*engine.CaseRun, account *digest.Account,
+	ctx context.Context, options settings.Options, s *engine.SuiteRun, suspects []*engine.CaseRun,
+	account *digest.Account,
 ) ([]result.Regrade, error) {
 	part, baseline := *s.Suite, s.Baseline
 	// A log holds neither the judge's key nor the approved outputs, so merge and fetch read the suite for them.

@@ -78,6 +78,10 @@ func TestWasItTheJudge(t *testing.T) {
 					t.Errorf("%s is %s", c.Name, c.Verdict)
 				}
 			}
+			h := runtest.Must(driftstat.ReadHistory(t.Context(), driftstat.Options{}, log))(t)
+			if test.want == result.Error && (h.Verdict != result.Inconclusive || !strings.Contains(h.Reason, "judge changed")) {
+				t.Errorf("its history is %s: %s", h.Verdict, h.Reason)
+			}
 			paid := judge.calls.Load()
 			runtest.SameResult(t, runtest.Must(driftstat.Report(t.Context(), driftstat.Options{}, log, nil))(t), r)
 			if judge.calls.Load() != paid || r.Judge.Spend.Calls != 60 {

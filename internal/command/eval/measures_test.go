@@ -64,8 +64,9 @@ func TestAScoreThatFellFailsHoweverTheRunIsMade(t *testing.T) {
 	resumed := runtest.Eval(t, driftstat.Options{Target: worse, Resume: log("cut")}, s)
 	for i := range 2 {
 		shard := runtest.Eval(t, driftstat.Options{Target: worse, Shard: fmt.Sprint(i+1, "/2"), Log: log(fmt.Sprint(i))}, s)
-		if m := measureOf(t, shard, "f1"); m.Verdict != "" || m.Approved == nil {
-			t.Errorf("a shard has %+v", m)
+		if m := measureOf(t, shard, "f1"); m.Verdict != "" || m.Approved == nil ||
+			!strings.HasSuffix(shard.Reason, "only by driftstat merge.") {
+			t.Errorf("a shard says %q, and has %+v", shard.Reason, m)
 		}
 	}
 	// The logs alone must be enough.
@@ -95,6 +96,25 @@ func TestHoldSetsHowFarAMeasureMayMove(t *testing.T) {
 		runtest.ApproveWith(t, s, scoring(1, 0.7, 1), 20)
 		if r := runtest.Eval(t, driftstat.Options{Target: scoring(2, 0.7, 1.6)}, s); r.Verdict != want {
 			t.Errorf("with %q, %s: %s", keys, r.Verdict, r.Reason)
+		}
+	}
+}
+
+func TestAFairRewordingOfIdenticalOutputsIsChangedAndNotFailed(t *testing.T) {
+	for _, test := range []struct {
+		keys     string
+		approved sampler.Target
+		want     result.Verdict
+	}{
+		{"", runtest.Constant("0.9800 good"), result.Changed},
+		{"hold: {similarity: 5%}", runtest.Constant("0.9800 good"), result.Fail},
+		{"", runtest.Rising(0.97), result.Fail},
+	} {
+		s := runtest.SuiteOf(t, test.keys+runtest.TestsYAML(2, "golden: '1', similarity: 0.8, no_contradiction: false"))
+		runtest.ApproveWith(t, s, test.approved, 0)
+		r := runtest.Eval(t, driftstat.Options{Target: runtest.Constant("0.8700 good")}, s)
+		if r.Verdict != test.want || measureOf(t, r, "similarity").Verdict != test.want {
+			t.Errorf("with %q, want %s and got %s: %s", test.keys, test.want, r.Verdict, r.Reason)
 		}
 	}
 }

@@ -127,6 +127,8 @@ func (r *historyReader) verdictOn(h *result.History) (result.Verdict, string) {
 	case len(unfinished) > 0:
 		return result.Inconclusive, fmt.Sprintf("The latest run is unfinished; finish it with --resume %s.",
 			shellescape.Quote(unfinished[0]))
+	case slices.Contains(doubts, judgeChanged):
+		return result.Inconclusive, fmt.Sprintf("On the latest of %s, %s.", nights, judgeChanged)
 	case len(named[result.Error]) > 0:
 		return result.Inconclusive, fmt.Sprintf("%s could not be measured on the latest of %s: %s.",
 			count(result.Error), nights, some(result.Error))

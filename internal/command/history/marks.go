@@ -105,6 +105,9 @@ func (s *suiteTrail) add(night int, name, kind string, messages ...string) {
 func (s *suiteTrail) note(night int, run *suiteSummary, filtered bool) {
 	s.models[night] = summary.Union(s.models[night], run.Models)
 	s.noteApprovals(night, run)
+	if run.JudgeChanged {
+		s.add(night, "", result.JudgeMark, judgeChanged)
+	}
 	now := run.Suite.Clone()
 	cases := now.Cases
 	now.Cases = nil

@@ -26,6 +26,10 @@ func (r *historyReader) measureHistories() []result.MeasureHistory {
 			if _, typed := s.settings.Measures.Holds[name]; name == measure.Tokens && !typed {
 				m.Hold.On = !slices.Contains(names, measure.Cost)
 			}
+			// The latest night has told a rewording from a fall.
+			if name == measure.Similarity && s.verdict == result.Changed {
+				m.Hold.Fails = false
+			}
 			all = append(all, follow(label, m, cases))
 		}
 	}

@@ -14,6 +14,8 @@ type observation struct {
 	// approvalID tells its approval from any other, and stays the same as runs are pooled into it.
 	approvalID string
 	ungated    bool
+	// judgeChanged says that this, and no repeat, is why the night is no evidence.
+	judgeChanged bool
 	// approvedMeasures holds the means of the approved samples, if it was held to any.
 	approvedMeasures measure.Values
 	// failures holds the places of the failures among the samples, ascending.
@@ -56,6 +58,9 @@ func (r *historyReader) newObservation(s *suiteSummary, c *caseSummary) *observa
 		MinPassRate: c.of.MinPassRate, Repeat: s.Replayed, Marks: []result.Mark{},
 		Measures: c.Measures, Worse: c.Worse,
 	}}
+	if s.JudgeChanged {
+		o.Repeat, o.judgeChanged = true, true
+	}
 	if r.options.MinPassRate != nil {
 		o.MinPassRate = *r.options.MinPassRate
 	} else if c.Approved.N > 0 {

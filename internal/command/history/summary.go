@@ -41,6 +41,8 @@ type suiteSummary struct {
 	Models   []string `json:"models,omitempty"`
 	Skipped  []string `json:"skipped,omitempty"`
 	Replayed bool     `json:"replayed,omitempty"`
+	// JudgeChanged says that the run's grades are no evidence, as its judge graded approved outputs worse too.
+	JudgeChanged bool `json:"judge_changed,omitempty"`
 	// Verdict is that of the suite's floor, or of its cases together. Reason explains it unless it is green.
 	Verdict result.Verdict `json:"verdict,omitempty"`
 	Reason  string         `json:"reason,omitempty"`
@@ -91,6 +93,8 @@ func summarise(ctx context.Context, path string, intervals summary.Intervals) (*
 		summarised := &suiteSummary{
 			Suite: s.Suite, Models: s.Account.Models, Skipped: skippedIn(run, s), Replayed: s.Replayed(),
 		}
+		summarised.JudgeChanged = judged.Judge != nil && slices.ContainsFunc(judged.Judge.Grades,
+			func(g result.Regrade) bool { return g.Changed && g.Suite == s.Suite.Name })
 		for _, c := range s.Cases {
 			own := judged.Cases[len(cases)]
 			cases[c] = summariseCase(c, intervals)
@@ -153,7 +157,8 @@ func (c *caseSummary) take(run *result.Result, own result.CaseResult, settings m
 		c.ApprovedMeasures[m.Name] = *m.Approved
 		held := settings.Named(m.Name)
 		failed := func(whole result.Measure) bool {
-			return whole.Name == m.Name && whole.Verdict == result.Fail && !whole.OnlyCases && isOf(whole.Suite, own.Suite)
+			isSame := whole.Name == m.Name && isOf(whole.Suite, own.Suite)
+			return isSame && whole.Verdict == result.Fail && !whole.OnlyCases
 		}
 		exceeded := held.Hold.Exceeded(*m.Approved, held.Worsening(*m.Approved, m.Value))
 		c.Worse = c.Worse || exceeded && slices.ContainsFunc(run.Measures, failed)
@@ -197,6 +202,8 @@ func addSamples(ctx context.Context, run *engine.Run, cases map[*engine.CaseRun]
 	return err
 }
 
+const judgeChanged = "the judge changed, so that run is left out of the evidence"
+
 // judgeSuites notes what failed beyond single cases, in a run of whole suites.
 func (r *runSummary) judgeSuites(run *engine.Run, judged *result.Result) {
 	together := judged.Together
@@ -206,8 +213,8 @@ func (r *runSummary) judgeSuites(run *engine.Run, judged *result.Result) {
 		s.Verdict = whole.Suites[0].FloorVerdict
 		moved := func(verdict result.Verdict) string { return moveIn(judged, s.Suite.Name, verdict) }
 		switch {
-		case judged.Judge != nil && judged.Judge.Changed && judged.Verdict == result.Error:
-			s.Verdict, s.Reason = result.Inconclusive, "the judge changed, so the run says nothing of quality"
+		case s.JudgeChanged && judged.Verdict == result.Error:
+			s.Verdict, s.Reason = result.Inconclusive, judgeChanged
 		case moved(result.Fail) != "":
 			s.Verdict, s.Reason = result.Fail, moved(result.Fail)
 		case s.Verdict == result.Fail:

@@ -19,7 +19,7 @@ func (c *caseTrail) warning(code warn.Code, format string, args ...any) warn.War
 
 // warnOfRepeats also marks the nights that repeat a seed.
 func (r *historyReader) warnOfRepeats(c *caseTrail) {
-	if slices.ContainsFunc(c.nights, func(o *observation) bool { return o.Repeat }) {
+	if slices.ContainsFunc(c.nights, func(o *observation) bool { return o.Repeat && !o.judgeChanged }) {
 		r.warnings = append(r.warnings, c.warning(warn.RepeatedDraws,
 			"replayed nights are shown, but are no new evidence of decay; sample the model to get some"))
 	}

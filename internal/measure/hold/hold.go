@@ -41,6 +41,8 @@ type Case struct {
 	First []measure.Values
 	// Approved is empty for a case whose measures are only reported.
 	Approved []measure.Values
+	// Threshold is the similarity that an output needs to pass, or 0.
+	Threshold float64
 
 	// Measures is set by [Test] and [Describe].
 	Measures []result.CaseMeasure
@@ -108,7 +110,7 @@ func (s *series) test(level float64) {
 	switch {
 	case moved && *out.PValue <= suiteLevel:
 		out.Verdict = result.Changed
-		if s.Hold.Fails {
+		if s.Hold.Fails && !s.onlyReworded() {
 			out.Verdict = result.Fail
 		}
 		out.Cases = s.worst(s.tested)
@@ -119,10 +121,22 @@ func (s *series) test(level float64) {
 	}
 }
 
+// onlyReworded reports whether the measure would be within its tolerance, but for the cases that were reworded.
+func (s *series) onlyReworded() bool {
+	var fall float64
+	for _, c := range s.tested {
+		if !c.reworded {
+			fall += s.Worsening(c.approved, c.value) / float64(len(s.tested))
+		}
+	}
+	isReworded := func(c *caseSeries) bool { return c.reworded }
+	return slices.ContainsFunc(s.tested, isReworded) && !s.Hold.Exceeded(*s.Result.Approved, fall)
+}
+
 // testCases marks and returns the cases that their own samples show to be worse.
 func (s *series) testCases(level float64) (failed []*caseSeries) {
 	for _, c := range s.tested {
-		if !s.Case.Exceeded(c.approved, s.Worsening(c.approved, c.value)) {
+		if c.reworded || !s.Case.Exceeded(c.approved, s.Worsening(c.approved, c.value)) {
 			continue
 		}
 		if s.pValue([]*caseSeries{c}, stats.ShufflesFor(level)) <= level {

@@ -27,6 +27,8 @@ type caseSeries struct {
 	approved, value float64
 	samples         int
 	failed          bool
+	// reworded marks a similarity that may have fallen only by a fair rewording.
+	reworded bool
 }
 
 // A stratum is samples that would be alike on both sides, had nothing changed.
@@ -75,6 +77,8 @@ func newSeries(suite Suite, m measure.Measure) *series {
 	s := &series{Measure: m}
 	for _, c := range suite.Cases {
 		own := newCaseSeries(c, m)
+		_, typed := suite.Settings.Holds[m.Name]
+		own.reworded = m.Name == measure.Similarity && !typed && own.mayBeReworded()
 		if own.samples > 0 {
 			s.cases = append(s.cases, own)
 		}
@@ -123,6 +127,18 @@ func newCaseSeries(c *Case, m measure.Measure) *caseSeries {
 		own.value += part.weight * mean(part.After)
 	}
 	return own
+}
+
+// fewWordings is the most different similarities among approved samples that say nothing of how others would score.
+const fewWordings = 3
+
+// mayBeReworded reports whether a similarity is still above a threshold that leaves room for
+// rewording, where the approved outputs were too alike to show how much room that takes.
+func (c *caseSeries) mayBeReworded() bool {
+	if len(c.strata) == 0 || c.Threshold == 0 || c.value < c.Threshold {
+		return false
+	}
+	return len(slices.Compact(slices.Sorted(slices.Values(c.strata[0].Before)))) <= fewWordings
 }
 
 // strataOf sets a cost beside those that had the same use of a prompt cache. A
