@@ -73,12 +73,8 @@ func damaged(path string, data []byte, cause error) error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](cause); ok {
 		at.Line = lineAt(int(syntax.Offset))
 	}
-	command := "calibrate"
-	if bytes.Contains(data, []byte(`"runs":`)) {
-		command = "approve"
-	}
-	return at.Errorf("the baseline is damaged (%s); restore it, or delete it and run driftstat %s",
-		node.JSONFault(cause), command)
+	return at.Errorf("the baseline is damaged (%s); restore it, or delete it and run driftstat approve",
+		node.JSONFault(cause))
 }
 
 // A repeatedKey is one that an object has twice. A decoder would silently take the later value.

@@ -195,6 +195,16 @@ func (s Samples) HasReplies() bool {
 	return slices.ContainsFunc(s.outcomes, func(o outcome) bool { return o.reply != "" })
 }
 
+// Withheld returns the Failed of each distinct outcome that has no reply.
+func (s Samples) Withheld() (failed [][]string) {
+	for _, o := range s.outcomes {
+		if o.reply == "" {
+			failed = append(failed, o.decode().Failed)
+		}
+	}
+	return failed
+}
+
 // Typical returns the commonest of the outputs that passed, or else of all. It is "" if none is stored.
 func (s Samples) Typical() string {
 	var passing, failing []string

@@ -84,11 +84,22 @@ func commandForMoves(r *result.Result, run *engine.Run, suites []*engine.SuiteRu
 		return ""
 	}
 	filter := run.Header.Options.Filter
-	failed := countCases(r, func(c result.CaseResult) bool { return c.Verdict == result.Fail }) > 0
-	if filter == "" && (failed || r.Together != nil && r.Together.Failed) {
+	if filter == "" && anythingFailed(r, suites) {
 		filter = "." // approve takes a case that got worse only if it is named
 	}
 	return ApproveCommand(run.Header.Options, filter, paths...)
+}
+
+// anythingFailed reports whether a case, a measure, the wording or the cases together have failed.
+func anythingFailed(r *result.Result, suites []*engine.SuiteRun) bool {
+	var cases []*engine.CaseRun
+	for _, s := range suites {
+		cases = append(cases, s.Cases...)
+	}
+	together := Together(cases)
+	return together != nil && together.Failed || r.Drift != nil && r.Drift.Verdict == result.Fail ||
+		slices.ContainsFunc(r.Cases, func(c result.CaseResult) bool { return c.Verdict == result.Fail }) ||
+		slices.ContainsFunc(r.Measures, func(m result.Measure) bool { return m.Verdict == result.Fail })
 }
 
 // movesOf says how the first few of the measures that have the verdict moved, or returns "".

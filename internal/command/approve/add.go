@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
@@ -52,6 +53,8 @@ func (s *suiteApproval) refuseToAdd() error {
 		s.red = fmt.Sprintf("%s failed: %s.", text.Count(len(worse), "case"), text.Some(worse, 3))
 	} else if untested && together(added).Failed {
 		s.red = "The cases are worse together than approved."
+	} else if finding, shown := s.fallBeyondRates(added); len(shown) > 0 {
+		s.red = phrase.Sentence(finding)
 	}
 	for _, c := range added {
 		if s.red != "" {

@@ -67,6 +67,7 @@ func (a *approver) approveDrawn(ctx context.Context, suites []*suite.Suite) (*re
 	a.out.Run = summary.RunOf(session.Run)
 	a.out.Log = session.Path
 	a.out.Spend = summary.SpendOf(session.Run)
+	a.out.Spend.CallsSaved = 0 // a top-up that was not needed is no saving
 	a.warnings = append(a.warnings, session.Warnings...)
 	for _, drawn := range session.Suites {
 		a.warnings = append(a.warnings, summary.SampleWarnings(session.Run, drawn)...)

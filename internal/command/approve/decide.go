@@ -216,12 +216,19 @@ func (s *suiteApproval) refuseWorse() {
 	for _, c := range replacing {
 		switch {
 		case all.Failed && c.fell():
-			c.refuseAsWorse("it and others are worse together than approved", ".")
+			c.refuseAsWorse("it and others are worse together than approved: "+c.rates(), ".")
 		case worse(c) || c.died() && diedForReal:
-			c.refuseAsWorse("it is worse than approved", approval.FilterFor(s.whole, c.Typed.Name))
+			c.refuseAsWorse("it is worse than approved: "+c.rates(), approval.FilterFor(s.whole, c.Typed.Name))
 		}
 	}
-	if slices.ContainsFunc(replacing, func(c *approving) bool { return c.out.Worse }) {
+	isRefused := func(c *approving) bool { return c.out.Worse }
+	if !slices.ContainsFunc(replacing, isRefused) {
+		finding, shown := s.fallBeyondRates(replacing)
+		for _, c := range shown {
+			c.refuseAsWorse(finding, ".")
+		}
+	}
+	if slices.ContainsFunc(replacing, isRefused) {
 		for _, c := range s.where(result.Recorded, hasPrevious) {
 			c.keep("")
 		}
@@ -229,7 +236,7 @@ func (s *suiteApproval) refuseWorse() {
 }
 
 func (c *approving) refuseAsWorse(finding, filter string) {
-	c.refuse(result.Fail, finding+": "+c.rates())
+	c.refuse(result.Fail, finding)
 	c.out.Worse = true
 	c.out.Command = c.of.again(filter)
 }

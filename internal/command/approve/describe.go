@@ -30,14 +30,11 @@ func (c *approving) approval() golden.Approval {
 		Date:   cmp.Or(c.source.started, time.Now()).UTC().Format(time.DateOnly),
 		Digest: c.criteria.Digest(), Checks: c.Checks, Prompt: c.prompt,
 		Runs: []string{c.source.run}, Log: portablePath(c.source.log),
+		Outputs: c.criteria.ForStoring(s.selected, c.fairSamples(s.most)),
 	}
-	most := s.most
-	if c.first.N > 0 && c.first.N < a.Samples {
+	if c.first.N < a.Samples {
 		a.First = c.first
-		// Only cases that began with a failure have later samples, so those would flatter the suite.
-		most = min(most, c.first.N)
 	}
-	a.Outputs = c.criteria.ForStoring(s.selected, c.Samples.First(most))
 	for _, model := range slices.Sorted(maps.Keys(c.models)) {
 		if c.models[model] > c.models[a.Model] {
 			a.Model = model

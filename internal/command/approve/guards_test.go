@@ -263,3 +263,43 @@ func TestAReplayedNightApprovesOnlyItsFirstRound(t *testing.T) {
 	p.approve(driftstat.Options{Replay: log})
 	p.wantApproved("c0 16/18")
 }
+
+func TestAFallThatNoPassRateShowsMustBeNamedToo(t *testing.T) {
+	answering := func(output, finish string) sampler.Target {
+		return targetFunc(func(sampler.Request) sampler.Reply { return sampler.Reply{Output: output, Finish: finish} })
+	}
+	const scored = "assert: [{is_json: true}], scores: {q: {jq: .q}}"
+	for want, tt := range map[string]struct {
+		keys        string
+		good, worse sampler.Target
+	}{
+		"q fell from 0.80 to 0.10": {scored, answering(`{"q": 0.8}`, ""), answering(`{"q": 0.1}`, "")},
+		"cut short":                {runtest.WantsGood, answering("good", ""), answering("good", "length")},
+		"read like refusals":       {"tags: [bare]", answering("We ship.", ""), answering("Sorry, no.", "")},
+	} {
+		p := newProject(t, runtest.TestsYAML(2, tt.keys))
+		p.approve(driftstat.Options{Target: tt.good})
+		committed := p.file("suite.baseline.json")
+		a := p.approve(driftstat.Options{Target: tt.worse})
+		if a.OK() || !strings.Contains(a.Cases[0].Reason, want) {
+			t.Errorf("want %q, got %s %s", want, a.Reason, a.Cases[0].Reason)
+		}
+		if added := p.approve(driftstat.Options{From: a.Log, Add: true}); added.OK() || p.file("suite.baseline.json") != committed {
+			t.Errorf("%s, added: %s", want, added.Reason)
+		}
+		if red := p.night(driftstat.Options{Target: tt.worse}); !strings.Contains(red.ApproveCommand, "--filter .") {
+			t.Errorf("%s: eval suggests %q", want, red.ApproveCommand)
+		}
+		if named := p.approve(driftstat.Options{From: a.Log, Filter: "."}); !named.OK() {
+			t.Errorf("%s, named: %s", want, named.Reason)
+		}
+	}
+}
+
+func TestAChangeOfWordingAloneNeedsNoNaming(t *testing.T) {
+	p := newProject(t, runtest.TestsYAML(2, "tags: [bare]"))
+	p.approve(driftstat.Options{Target: runtest.Constant("We ship worldwide.")})
+	if a := p.approve(driftstat.Options{Target: runtest.Constant("Yes, to every country.")}); !a.OK() {
+		t.Error(a.Reason)
+	}
+}

@@ -205,3 +205,14 @@ func TestATestWithoutACheckIsApproved(t *testing.T) {
 		t.Error("its outputs are not stored")
 	}
 }
+
+func TestOutputsThatAFormerBanWithheldAreNoChangeOfWording(t *testing.T) {
+	p := newProject(t, runtest.TestsYAML(3, "assert: [{not_contains: bad}]"))
+	p.approve(driftstat.Options{Target: runtest.Coin(1, runtest.Always(0.7))})
+	for _, checks := range []string{runtest.WantsGood, "assert: [{not_empty: true}, {not_contains: awful}]"} {
+		p.edit(runtest.TestsYAML(3, checks))
+		if r := p.night(driftstat.Options{Target: runtest.Coin(2, runtest.Always(0.7))}); r.Verdict != result.Pass {
+			t.Errorf("%s: %s: %s", checks, r.Verdict, r.Reason)
+		}
+	}
+}

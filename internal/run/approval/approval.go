@@ -135,6 +135,9 @@ func assign(setup *engine.Setup, s *engine.SuiteRun, gates bool) {
 			held := *approval
 			held.Typical = cmp.Or(held.Typical, held.Outputs.Typical())
 			s.Approvals[c.Name] = &held
+			if c.HasCheck() && CriteriaOf(s.Suite, c).lacksTexts(held.Outputs) {
+				s.Approvals[c.Name] = held.WithoutTexts()
+			}
 		case !gates:
 		case c.Was != "":
 			setup.WarnOf(s, warn.About(c.Name, warn.NotApproved,

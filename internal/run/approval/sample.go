@@ -69,6 +69,15 @@ func (cs Criteria) withholds(sample golden.Sample) bool {
 	return strings.Contains(string(whole), secret.Mask)
 }
 
+// lacksTexts reports whether some of the samples were withheld for a reason that no longer holds, such as a ban
+// that is gone. The rest are then no fair picture of the case's wording, as a run would include their like.
+func (cs Criteria) lacksTexts(samples golden.Samples) bool {
+	explains := func(key string) bool { return cs.withKey(key) == nil || cs.withKey(key).bans() }
+	return samples.HasReplies() && slices.ContainsFunc(samples.Withheld(), func(failed []string) bool {
+		return !slices.ContainsFunc(failed, explains)
+	})
+}
+
 // ForStoring returns the first samples, without the text of those that broke a
 // ban or held a secret, or of any if the suite says keep_outputs: false.
 func (cs Criteria) ForStoring(s *suite.Suite, samples golden.Samples) golden.Samples {
