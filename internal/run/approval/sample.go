@@ -13,6 +13,9 @@ import (
 	"github.com/driftstat/driftstat/sampler"
 )
 
+// formerCheck stands for a check that has been replaced, and that a sample without text failed.
+const formerCheck = "a former check"
+
 // Sample returns what an approval keeps of a record that passed or failed the criteria.
 // It still has its text, which [Criteria.ForStoring] takes off where it must.
 func (cs Criteria) Sample(r *runlog.Record) golden.Sample {
@@ -72,7 +75,10 @@ func (cs Criteria) withholds(sample golden.Sample) bool {
 // lacksTexts reports whether some of the samples were withheld for a reason that no longer holds, such as a ban
 // that is gone. The rest are then no fair picture of the case's wording, as a run would include their like.
 func (cs Criteria) lacksTexts(samples golden.Samples) bool {
-	explains := func(key string) bool { return cs.withKey(key) == nil || cs.withKey(key).bans() }
+	explains := func(key string) bool {
+		failed := cs.withKey(key)
+		return failed == nil && key != formerCheck || failed != nil && failed.bans()
+	}
 	return samples.HasReplies() && slices.ContainsFunc(samples.Withheld(), func(failed []string) bool {
 		return !slices.ContainsFunc(failed, explains)
 	})
@@ -149,8 +155,7 @@ func (cs Criteria) judgeUnread(r *runlog.Record, failed, before []string) {
 		case len(unread) > 0:
 			// A new check has probably taken the place of the one that it failed. To leave
 			// the sample out, or pass it, would raise the bar above the model's own rate.
-			heir := max(0, slices.IndexFunc(unread, criterion.bans))
-			r.Failed = append(r.Failed, runlog.Failure{Check: unread[heir].name})
+			r.Failed = append(r.Failed, runlog.Failure{Check: formerCheck})
 		}
 	}
 	if len(r.Failed) == 0 && len(unread) > 0 {
