@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -58,7 +60,12 @@ one that holds several providers can be given alone.`,
 		if err := a.prepare(&options, out, append(storedFiles(args...), suitePath)...); err != nil {
 			return err
 		}
-		stored := slices.DeleteFunc(slices.Clone(args), isSuiteFile)
+		// A sheet or a JSONL file may hold tests or samples. Only tests can be put to a model.
+		namesTarget := len(args) == 1 && (f.Changed("model") || f.Changed("provider"))
+		stored := slices.DeleteFunc(slices.Clone(args), func(path string) bool {
+			holdsPrompts := strings.EqualFold(filepath.Ext(path), ".txt")
+			return isSuiteFile(path) || holdsPrompts || namesTarget && runlog.Command(path) == ""
+		})
 		switch {
 		case len(stored) == 0 && suitePath == "":
 			return a.compareLive(cmd.Context(), options, out, args)
@@ -68,7 +75,7 @@ one that holds several providers can be given alone.`,
 		for _, name := range []string{"model", "provider", "target", "out", "resume", "fixed"} {
 			if f.Changed(name) {
 				return fmt.Errorf("--%s is for sampling, and stored samples need none; "+
-					"leave it out, or give a .yaml suite", name)
+					"leave it out, or give a suite", name)
 			}
 		}
 		suite, err := loadOptionalSuite(suitePath)

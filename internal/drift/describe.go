@@ -33,11 +33,17 @@ func (t *trial) describe() (d description) {
 	leans := t.countPhrases(phrases)
 	for _, p := range phrases {
 		d.phrases = append(d.phrases, p.result())
-		d.ignore = cmp.Or(d.ignore, p.stampPattern())
 	}
 	// Answers that keep closer to the usual ones than chance would have them are less strange, not more.
 	direction := math.Copysign(1, t.strangeness()[0]+tie)
-	d.cases = t.mostChanged(leans, direction)
+	for _, c := range t.mostChanged(leans, direction) {
+		d.cases = append(d.cases, c.examples(leans))
+		d.ignore = cmp.Or(d.ignore, c.stampPattern())
+	}
+	// The variety of the whole suite says nothing of a change in a few of its cases.
+	if alone := len(where(t.tables, func(c *table) bool { return c.changed })); alone > 0 && 2*alone <= len(t.tables) {
+		return d
+	}
 	// Words that many answers gained or lost make them more or less alike, which is then no news.
 	if !slices.ContainsFunc(phrases, func(p *changedPhrase) bool { return math.Abs(p.now-p.then) >= commonShare }) {
 		d.variety = t.variety()
@@ -108,7 +114,7 @@ func (t *table) likenessTo(output, from, to int) float64 {
 }
 
 // mostChanged returns the cases that are strangest, and that best show the changed phrases.
-func (t *trial) mostChanged(leans map[string]float64, direction float64) (cases []result.DriftCase) {
+func (t *trial) mostChanged(leans map[string]float64, direction float64) (cases []*table) {
 	meanLean := func(outputs []Output) (mean float64) {
 		for _, output := range outputs {
 			mean += leans[output.Text] / float64(len(outputs))
@@ -118,14 +124,23 @@ func (t *trial) mostChanged(leans map[string]float64, direction float64) (cases 
 	change := map[*table]float64{}
 	for _, c := range t.tables {
 		mean, scale := c.standard()
-		change[c] = measure.Round(direction*(c.distances[0]-mean)*scale + meanLean(c.Now) - meanLean(c.Then))
+		strangeness := (c.distances[0] - mean) * scale
+		if !c.changed {
+			strangeness *= direction
+		}
+		change[c] = measure.Round(strangeness + meanLean(c.Now) - meanLean(c.Then))
+	}
+	// Those that show a change by themselves leave no doubt which to read.
+	candidates := where(t.tables, func(c *table) bool { return c.changed })
+	if len(candidates) == 0 {
+		candidates = t.tables
 	}
 	byChange := func(a, b *table) int { return cmp.Compare(change[b], change[a]) }
-	for _, c := range slices.SortedStableFunc(slices.Values(t.tables), byChange) {
+	for _, c := range slices.SortedStableFunc(slices.Values(candidates), byChange) {
 		if len(cases) == mostCases || len(cases) > 0 && change[c] <= 0 {
 			break
 		}
-		cases = append(cases, c.examples(leans))
+		cases = append(cases, c)
 	}
 	return cases
 }

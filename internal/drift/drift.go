@@ -6,8 +6,8 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
+	"time"
 
 	"gonum.org/v1/gonum/stat/combin"
 
@@ -16,7 +16,7 @@ import (
 	"github.com/driftstat/driftstat/result"
 )
 
-// level is the chance that unchanged answers are called changed. A run's suites share it.
+// level is the chance that the test of a whole suite calls unchanged answers changed. A run's suites share it.
 const level = 0.01
 
 // An Action is what a suite's on_change key says to do when its wording changes.
@@ -60,6 +60,8 @@ func MostOutputs(cases int) int {
 type Case struct {
 	Name      string
 	Then, Now []Output
+	// Unchecked says that nothing but its wording could fail it, which then does so by default.
+	Unchecked bool
 }
 
 // A Suite is cases whose wording is tested together.
@@ -68,16 +70,30 @@ type Suite struct {
 	Name     string
 	Settings Settings
 	Cases    []Case
+	// Days are those on which the answers were given. An answer may name its own without being different.
+	Days []time.Time
+}
+
+// byAction splits a suite that has no on_change into the cases that a change fails, and the others.
+func (s Suite) byAction() []Suite {
+	if s.Settings.OnChange != "" {
+		return []Suite{s}
+	}
+	failed, noticed := s, s
+	failed.Settings.OnChange = Fail
+	failed.Cases = where(s.Cases, func(c Case) bool { return c.Unchecked })
+	noticed.Cases = where(s.Cases, func(c Case) bool { return !c.Unchecked })
+	return []Suite{failed, noticed}
 }
 
 // Test returns nil if no suite has enough answers for any change to be shown.
 func Test(suites ...Suite) *result.Drift {
 	var tested []Suite
 	for _, s := range suites {
-		s.Cases = slices.DeleteFunc(slices.Clone(s.Cases), func(c Case) bool { return min(len(c.Then), len(c.Now)) == 0 })
-		if s.Settings.OnChange != Ignore && canShowChange(s.Cases) {
-			tested = append(tested, s)
-		}
+		s.Cases = where(s.Cases, func(c Case) bool { return min(len(c.Then), len(c.Now)) > 0 })
+		tested = append(tested, where(s.byAction(), func(part Suite) bool {
+			return part.Settings.OnChange != Ignore && canShowChange(part.Cases)
+		})...)
 	}
 	if len(tested) == 0 {
 		return nil
@@ -90,7 +106,7 @@ func Test(suites ...Suite) *result.Drift {
 	sharing := float64(len(tested))
 	for _, s := range tested {
 		t := newTrial(s)
-		p := sharing * t.pValue(level/sharing)
+		p := sharing * min(t.pValue(level/sharing), t.testCases(level/sharing))
 		d.PValue = min(d.PValue, measure.Round(p))
 		d.Tested += len(s.Cases)
 		if p <= level*(1+1e-9) {
@@ -110,7 +126,7 @@ func addChange(d *result.Drift, s Suite, found description) {
 		}
 		d.Reason = found.sentence(s.Name)
 	}
-	if s.Name != "" {
+	if s.Name != "" && !slices.Contains(d.Suites, s.Name) {
 		d.Suites = append(d.Suites, s.Name)
 	}
 	d.Ignore = cmp.Or(d.Ignore, found.ignore)
@@ -132,23 +148,6 @@ func canShowChange(cases []Case) bool {
 	}
 	// A deal and its mirror image are equally extreme.
 	return logWays >= math.Log(2/level)
-}
-
-// remover returns a function that blanks out what the patterns match.
-func (s Settings) remover() func(string) string {
-	var patterns []*regexp.Regexp
-	for _, source := range s.Ignore {
-		// Loading a suite refuses a bad pattern. One in a damaged log removes nothing.
-		if pattern, err := regexp.Compile(source); err == nil {
-			patterns = append(patterns, pattern)
-		}
-	}
-	return func(answer string) string {
-		for _, pattern := range patterns {
-			answer = pattern.ReplaceAllLiteralString(answer, " ")
-		}
-		return answer
-	}
 }
 
 func where[T any](items []T, keep func(T) bool) []T {

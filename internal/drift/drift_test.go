@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/driftstat/driftstat/internal/testenv"
 	"github.com/driftstat/driftstat/result"
@@ -134,7 +135,7 @@ func TestUnchangedAnswersAreSeldomFlagged(t *testing.T) {
 	yesOrNo := func(random *rand.Rand, c int) string { return []string{"Yes.", "No."}[min(1, random.IntN(2+c))] }
 	runs := testenv.Size(150, 2000)
 	for name, m := range map[string]model{"varied": babble(60), "tied": yesOrNo} {
-		for _, size := range [][3]int{{12, 20, 1}, {30, 1, 1}, {1, 12, 6}, {8, 2, 7}} {
+		for _, size := range [][3]int{{12, 20, 1}, {30, 1, 1}, {1, 12, 6}, {2, 30, 20}, {8, 2, 7}} {
 			flagged := 0
 			for seed := range runs {
 				if Test(suiteOf(seed, size[0], m, size[1], m, size[2])).Changed {
@@ -191,6 +192,57 @@ func TestOneCaseThatAnswersAnewIsShownFirst(t *testing.T) {
 	d := Test(suiteOf(1, 10, babble(20), 40, now, 10))
 	if !d.Changed || d.Cases[0].Name != "c3" || d.Cases[0].Now != "I cannot help with that." {
 		t.Errorf("got %+v", d)
+	}
+}
+
+func TestOneCaseAmongManyIsTestedByItself(t *testing.T) {
+	three := func(random *rand.Rand, _ int) string {
+		return []string{"We ship worldwide.", "We deliver to every country.", "Yes, we ship anywhere."}[random.IntN(3)]
+	}
+	rude := func(*rand.Rand, int) string { return "Go away." }
+	for name, m := range map[string]model{"tied": three, "varied": babble(60)} {
+		for _, broken := range []struct {
+			outputs int
+			by      model
+		}{{20, rude}, {10, rude}, {20, func(random *rand.Rand, c int) string { return strings.ToUpper(babble(60)(random, c)) }}} {
+			s := suiteOf(1, 50, m, 60, m, 20)
+			copy(s.Cases[7].Now, suiteOf(2, 1, m, 0, broken.by, broken.outputs).Cases[0].Now)
+			if d := Test(s); !d.Changed || len(d.Cases) != 1 || !strings.Contains(d.Reason, "c7") {
+				t.Errorf("%s, with %d broken: got %+v", name, broken.outputs, d)
+			}
+		}
+	}
+}
+
+func TestOnlyTheCasesWithNoCheckFailByDefault(t *testing.T) {
+	for changed, want := range map[int]result.Verdict{0: result.Fail, 3: result.Changed} {
+		s := suiteOf(1, 4, babble(20), 30, babble(20), 10)
+		s.Cases[0].Unchecked = true
+		s.Cases[changed].Now = outputsOf(slices.Repeat([]string{"No."}, 10)...)
+		if d := Test(s); d.Verdict != want {
+			t.Errorf("case %d: got %+v", changed, d)
+		}
+	}
+}
+
+func TestOnlyTheDatesOfTheRunsArePassedOver(t *testing.T) {
+	days := []time.Time{time.Date(2031, 3, 4, 23, 0, 0, 0, time.UTC), time.Date(2031, 5, 20, 1, 0, 0, 0, time.UTC)}
+	for _, c := range []struct {
+		then, now string
+		changed   bool
+	}{
+		{"2031-03-05T01:10:00Z", "2031-05-20T04:00:59Z", false},
+		{"Tuesday, March 4, 2031 at 11:00 PM", "Monday, May 19, 2031 at 9:15 PM", false},
+		{"4/3/2031", "20/5/2031", false},
+		{"2031-07-01", "2031-07-02", true},
+		{"14/3/2031", "20/5/2031", true},
+	} {
+		says := func(date string) model { return func(*rand.Rand, int) string { return "As of " + date + ", yes." } }
+		s := suiteOf(1, 1, says(c.then), 30, says(c.now), 10)
+		s.Days = days
+		if d := Test(s); d.Changed != c.changed || c.then == "2031-07-01" && d.Ignore != `\d+-\d+-\d+` {
+			t.Errorf("%+v: got %+v", c, d)
+		}
 	}
 }
 

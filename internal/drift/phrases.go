@@ -3,7 +3,6 @@ package drift
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -214,32 +213,4 @@ func (p *changedPhrase) result() result.DriftPhrase {
 		out.Place = result.AtEnd
 	}
 	return out
-}
-
-var (
-	// stamp matches what may be a date, a time, a version or an id.
-	stamp  = regexp.MustCompile(`\w*\d\w*([-/:.]\w*\d\w*)+|\w*\d\w{5,}`)
-	digits = regexp.MustCompile(`\w*\d\w*`)
-)
-
-// stampPattern returns a pattern for a date or an id in a phrase that one side
-// nearly always has and the other nearly never. It is "" for any other phrase.
-func (p *changedPhrase) stampPattern() string {
-	const nearlyAll = 0.8
-	if math.Abs(p.now-p.then) < nearlyAll {
-		return ""
-	}
-	start, end := p.example.span()
-	for _, found := range stamp.FindAllStringIndex(p.example.answer, -1) {
-		if found[0] >= end || found[1] <= start {
-			continue
-		}
-		return digits.ReplaceAllStringFunc(regexp.QuoteMeta(p.example.answer[found[0]:found[1]]), func(part string) string {
-			if isNumber(part) {
-				return `\d+`
-			}
-			return `\w*\d\w*`
-		})
-	}
-	return ""
 }

@@ -27,6 +27,8 @@ type table struct {
 	shuffler *stats.Shuffler
 	// distances holds the one between the sides for each labelling, the true one first.
 	distances []float64
+	// changed says that the case's own test showed a change.
+	changed bool
 }
 
 // An answer is one of a case's different texts.
@@ -45,24 +47,23 @@ type habit struct {
 	hash uint64
 	// offset is its change in share, summed over the cases, if no hand held it.
 	offset, variance float64
-	cases            int32
 }
 
 // A builder makes the tables of a suite, and numbers the phrases that vary in them.
 type builder struct {
 	remove  func(string) string
-	habits  []habit
-	numbers map[uint64]int32
+	numbers index
+	// cases counts those in which each phrase varies, up to leastCases.
+	cases []uint8
 
 	// These are reused from case to case.
 	tokens []token
-	places map[uint64]int32
+	places index
 	found  []foundPhrase
 }
 
 // A foundPhrase is one of a single case's.
 type foundPhrase struct {
-	hash uint64
 	// outputs counts those that have it, and answer is the last that did.
 	outputs, answer int32
 	// number is -1 if every output has it.
@@ -98,8 +99,8 @@ func (b *builder) table(c Case) *table {
 	t.measureCosines(len(b.found))
 	// The same shuffles for all data would err the same way on every run.
 	seed := hashOf(c.Name)
-	for _, found := range b.found {
-		seed = pairHash(seed, found.hash)
+	for _, hash := range b.places.hashes {
+		seed = pairHash(seed, hash)
 	}
 	t.shuffler = stats.NewShuffler(len(t.of), seed)
 	b.numberPhrases(t)
@@ -108,18 +109,16 @@ func (b *builder) table(c Case) *table {
 
 // findPhrases gives each answer its phrases, as places in b.found.
 func (b *builder) findPhrases(t *table) {
-	clear(b.places)
+	b.places.reset()
 	b.found = b.found[:0]
 	for i := range t.answers {
 		a := &t.answers[i]
 		b.tokens = tokenize(a.text, b.tokens)
 		a.phrases = make([]int32, 0, 2*len(b.tokens))
 		eachPhrase(b.tokens, func(hash uint64, _, _ int) {
-			place, known := b.places[hash]
-			if !known {
-				place = int32(len(b.found))
-				b.places[hash] = place
-				b.found = append(b.found, foundPhrase{hash: hash, answer: -1, number: -1})
+			place, isNew := b.places.number(hash)
+			if isNew {
+				b.found = append(b.found, foundPhrase{answer: -1, number: -1})
 			}
 			if found := &b.found[place]; found.answer != int32(i) {
 				found.answer = int32(i)
@@ -160,42 +159,56 @@ func (t *table) measureCosines(limit int) {
 
 // numberPhrases leaves each answer with the phrases that vary in its case, by their numbers in the suite.
 func (b *builder) numberPhrases(t *table) {
-	n := float64(len(t.of))
-	for i := range b.found {
+	for i, hash := range b.places.hashes {
 		found := &b.found[i]
 		if int(found.outputs) == len(t.of) {
 			continue
 		}
-		number, known := b.numbers[found.hash]
-		if !known {
-			number = int32(len(b.habits))
-			b.numbers[found.hash] = number
-			b.habits = append(b.habits, habit{hash: found.hash})
+		number, isNew := b.numbers.number(hash)
+		if isNew {
+			b.cases = append(b.cases, 0)
 		}
+		b.cases[number] = min(b.cases[number]+1, leastCases)
 		found.number = number
-		count := float64(found.outputs)
-		h := &b.habits[number]
-		h.cases++
-		h.offset -= t.sign * count / t.rest()
-		h.variance += t.weight() * count * (n - count) / (n * (n - 1))
 	}
 	t.renumber(func(place int32) int32 { return b.found[place].number })
 }
 
 // keepHabits drops the phrases that vary in too few cases, and returns the others.
 func (b *builder) keepHabits(tables []*table) (kept []habit) {
-	numbers := make([]int32, len(b.habits))
-	for i, h := range b.habits {
+	numbers := make([]int32, len(b.cases))
+	for i, cases := range b.cases {
 		numbers[i] = -1
-		if h.cases >= leastCases {
+		if cases == leastCases {
 			numbers[i] = int32(len(kept))
-			kept = append(kept, h)
+			kept = append(kept, habit{hash: b.numbers.hashes[i]})
 		}
 	}
+	counts := make([]int32, len(kept))
 	for _, t := range tables {
 		t.renumber(func(number int32) int32 { return numbers[number] })
+		t.addTo(kept, counts)
 	}
 	return kept
+}
+
+// addTo adds the case's part to each of its habits. counts is all 0, and is left so.
+func (t *table) addTo(habits []habit, counts []int32) {
+	for _, a := range t.answers {
+		for _, phrase := range a.phrases {
+			counts[phrase] += int32(a.count)
+		}
+	}
+	n := float64(len(t.of))
+	perOutput, perPair := t.sign/t.rest(), t.weight()/(n*(n-1))
+	for _, a := range t.answers {
+		for _, phrase := range a.phrases {
+			count := float64(counts[phrase])
+			counts[phrase] = 0
+			habits[phrase].offset -= perOutput * count
+			habits[phrase].variance += perPair * count * (n - count)
+		}
+	}
 }
 
 // renumber drops the phrases whose new number is -1.

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// The shuffles are made in batches, each five times the last. Unchanged answers seldom need a second.
+	// The labellings grow in batches, to two and a half times as many. Unchanged answers seldom need a second.
 	firstLabellings = 100
-	mostLabellings  = 62_500
+	mostLabellings  = 50_000
 	// enoughExceeding is how many labellings as extreme as the true one settle that it is nothing rare.
 	enoughExceeding = 20
 	// labellingsAtLevel is how many of them may be as extreme, in a test that only just rejects.
@@ -28,8 +28,9 @@ type trial struct {
 	remove func(string) string
 	tables []*table
 	habits []habit
-	// scales holds 1 over each habit's standard deviation, and changes its change under the last labelling.
-	scales, changes []float64
+	// For each habit, offsets has its offset, scales 1 over its standard deviation,
+	// and changes its change under the last labelling.
+	offsets, scales, changes []float64
 
 	// z holds each habit's standardised change under the true labelling.
 	z []float64
@@ -38,8 +39,8 @@ type trial struct {
 }
 
 func newTrial(s Suite) *trial {
-	t := &trial{cases: s.Cases, remove: s.Settings.remover()}
-	b := &builder{remove: t.remove, numbers: map[uint64]int32{}, places: map[uint64]int32{}}
+	t := &trial{cases: s.Cases, remove: s.remover()}
+	b := &builder{remove: t.remove}
 	for _, c := range s.Cases {
 		if table := b.table(c); table != nil {
 			t.tables = append(t.tables, table)
@@ -48,6 +49,7 @@ func newTrial(s Suite) *trial {
 	t.habits = b.keepHabits(t.tables)
 	t.changes = make([]float64, len(t.habits))
 	for _, h := range t.habits {
+		t.offsets = append(t.offsets, h.offset)
 		t.scales = append(t.scales, 1/math.Sqrt(h.variance))
 	}
 	t.label(func(c *table) []int32 { return c.hand })
@@ -60,9 +62,7 @@ func newTrial(s Suite) *trial {
 // label takes both statistics under one more labelling.
 func (t *trial) label(handOf func(*table) []int32) {
 	changes := t.changes
-	for i := range changes {
-		changes[i] = t.habits[i].offset
-	}
+	copy(changes, t.offsets)
 	for _, c := range t.tables {
 		hand := handOf(c)
 		c.distances = append(c.distances, c.distance(hand))
@@ -90,13 +90,15 @@ func (t *trial) pValue(level float64) float64 {
 	if len(t.tables) == 0 {
 		return 1
 	}
-	for labellings := firstLabellings; ; labellings *= 5 {
+	for labellings := firstLabellings; ; labellings += labellings * 3 / 2 {
 		for len(t.squares) < labellings {
 			t.label(func(c *table) []int32 { return c.shuffler.Deal(len(c.hand)) })
 		}
 		p := t.combine()
 		n := float64(labellings)
-		if p*n >= enoughExceeding || n*level >= labellingsAtLevel-tie || labellings >= mostLabellings {
+		// If none of half as many is as extreme, the other half would hardly ever undo that.
+		unrivalled := p*n < 1+tie && 2*n*level >= labellingsAtLevel-tie
+		if unrivalled || p*n >= enoughExceeding || n*level >= labellingsAtLevel-tie || labellings >= mostLabellings {
 			return max(p, t.leastPValue())
 		}
 	}

@@ -2,7 +2,6 @@ package suite
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/driftstat/driftstat/internal/drift"
@@ -41,15 +40,3 @@ func (s *Suite) setIgnore(list *node.Node) error {
 
 // Measured reports whether the case has a check or a score. Without one, only its wording can fail it.
 func (c *Case) Measured() bool { return c.HasCheck() || len(c.Scores) > 0 }
-
-// WordingSettings returns the suite's, with what on_change is by default: fail if nothing else could, else notice.
-func (s *Suite) WordingSettings() drift.Settings {
-	settings := s.Wording
-	if settings.OnChange == "" {
-		settings.OnChange = drift.Fail
-		if slices.ContainsFunc(s.Cases, (*Case).Measured) {
-			settings.OnChange = drift.Notice
-		}
-	}
-	return settings
-}

@@ -47,7 +47,10 @@ func newCaseResult(run *engine.Run, s *engine.SuiteRun, c *engine.CaseRun, rate 
 		Similarity: SimilarityOf(c), Trajectory: trajectoryOf(c), Latency: LatencyOf(c.Digest.Measures.Of(measure.Latency)),
 		Failures: FailuresOf(c, c.UsualPath()), Error: c.Digest.Error, Detail: detail,
 		Retries: c.Digest.Faults.Retries, RedrawnErrors: c.Digest.Faults.Redrawn, Gate: GateOf(c),
-		Floor: c.Rule.Floor(c.Tally),
+	}
+	// With no check, a floor would say only that few answers are blank.
+	if c.Approval == nil || c.Case.HasCheck() {
+		out.Floor = c.Rule.Floor(c.Tally)
 	}
 	if settings.HasRequire(c.Case) && c.Tally.Violations == 0 {
 		out.RequireHeld = c.Tally.N

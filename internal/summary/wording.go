@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/driftstat/driftstat/internal/drift"
 	"github.com/driftstat/driftstat/internal/run/approval"
@@ -23,7 +24,8 @@ func Wording(run *engine.Run) *result.Drift {
 	drawn := slices.DeleteFunc(slices.Clone(run.Suites), func(s *engine.SuiteRun) bool { return len(s.Suite.Cases) == 0 })
 	suites := make([]drift.Suite, len(drawn))
 	for i, s := range drawn {
-		suites[i].Settings = s.Suite.WordingSettings()
+		suites[i].Settings = s.Suite.Wording
+		suites[i].Days = daysOf(run, s)
 		if len(drawn) > 1 {
 			suites[i].Name = s.Suite.Name
 		}
@@ -36,9 +38,20 @@ func Wording(run *engine.Run) *result.Drift {
 	return drift.Test(suites...)
 }
 
+// daysOf returns the day of the run, and those of the suite's approvals.
+func daysOf(run *engine.Run, s *engine.SuiteRun) []time.Time {
+	days := []time.Time{run.Header.Started}
+	for _, held := range s.Approvals {
+		if day, err := time.Parse(time.DateOnly, held.Date); err == nil && !slices.Contains(days, day) {
+			days = append(days, day)
+		}
+	}
+	return days
+}
+
 // answersOf leaves out those of this run that an approval would not store, so that both sides are chosen alike.
 func answersOf(s *engine.SuiteRun, c *engine.CaseRun) drift.Case {
-	answers := drift.Case{Name: c.Case.Name}
+	answers := drift.Case{Name: c.Case.Name, Unchecked: !c.Case.Measured()}
 	for _, sample := range c.Approval.Outputs.All() {
 		if sample.Reply != nil {
 			answers.Then = append(answers.Then, drift.NewOutput(sample.Index, sample.Reply.Output))

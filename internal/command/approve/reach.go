@@ -16,6 +16,8 @@ const catchingPower = 0.9
 
 // A reach works out what an eval of one approved suite can catch.
 type reach struct {
+	// unchecked marks the cases that have no check. A floor would say only that few of their answers are blank.
+	unchecked map[string]bool
 	// held has the approvals that suit their cases, and rules those of the cases that eval holds to one, by name.
 	held  map[string]*golden.Approval
 	rules map[string]plan.Rule
@@ -39,7 +41,9 @@ func newReach(whole *suite.Suite, baseline *golden.Baseline) *reach {
 	all.Target.Provider = "" // a suite of recorded samples is described as if it were live
 	tests := settings.TestsIn(all)
 	rules := make([]*plan.Rule, len(all.Cases))
+	r.unchecked = map[string]bool{}
 	for i, c := range all.Cases {
+		r.unchecked[c.Name] = !c.HasCheck() && baseline.Cases[c.Name] == nil
 		if approval.Holds(all, c, baseline) {
 			r.held[c.Name] = baseline.Approvals[c.Name]
 		}
@@ -79,7 +83,7 @@ func gateFor(rule plan.Rule) *stats.AdaptiveGate { return rule.Gate(plan.Tally{}
 // of returns the named case's floor, and the highest rate at which eval catches it. Either may be nil.
 func (r *reach) of(name string) (floor, catches *float64) {
 	rule, held := r.rules[name]
-	if !held {
+	if !held || r.unchecked[name] {
 		return nil, nil
 	}
 	if _, ok := r.catches[rule]; !ok {

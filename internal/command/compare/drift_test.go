@@ -107,6 +107,19 @@ func TestMeasuresAreHeldToTheBaseline(t *testing.T) {
 	}
 }
 
+func TestARankingNeverChoosesASideThatAMeasureRejects(t *testing.T) {
+	for _, c := range []struct {
+		means, costs []float64
+		want         string
+	}{{[]float64{0.8, 0.8, 0.4}, []float64{9, 5, 1}, "m1"}, {[]float64{0.4, 0.8, 0.8}, []float64{1, 9, 9}, "m1"}} {
+		o := runtest.With(driftstat.Options{Target: scoring(c.means, c.costs)})
+		r := runtest.Must(driftstat.Compare(t.Context(), o, contest(t, 3, 20, scored)))(t)
+		if nameOr(r.Chosen) != c.want || !strings.Contains(r.Reason, "is ruled out: beside") || strings.Contains(r.Reason, "cheapest") {
+			t.Errorf("%v: %s", c.means, r.Reason)
+		}
+	}
+}
+
 func TestSidesCanBeRankedOnAScore(t *testing.T) {
 	target := scoring([]float64{0.5, 0.8, 0.79}, []float64{1, 9, 3})
 	for keys, want := range map[string][2]string{

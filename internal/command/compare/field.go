@@ -127,7 +127,20 @@ func (f *field) decide() {
 		case f.beaten(i):
 			model.Standing = result.Beaten
 		}
-		if model.Standing == result.WithinMargin && model.Violations == 0 && (f.chosen < 0 || f.cheaper(i, f.chosen)) {
+	}
+	f.pick()
+}
+
+// eligible reports whether a model would do.
+func (f *field) eligible(model int) bool {
+	return f.models[model].Standing == result.WithinMargin && f.models[model].Violations == 0
+}
+
+// pick chooses the cheapest model that would do.
+func (f *field) pick() {
+	f.chosen = -1
+	for _, i := range f.order() {
+		if f.eligible(i) && (f.chosen < 0 || f.cheaper(i, f.chosen)) {
 			f.chosen = i
 		}
 	}

@@ -3,6 +3,7 @@ package compare
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/driftstat/driftstat/internal/drift"
 	"github.com/driftstat/driftstat/internal/measure"
@@ -13,25 +14,31 @@ import (
 
 // tested cuts a case's first samples down to those of the rounds that every case took.
 // How many more it got depended on how they turned out.
-func tested[Sample any](p *pair, first []Sample) []Sample {
-	if p.race == nil {
+func tested[Sample any](c *comparer, first []Sample) []Sample {
+	if c.race == nil {
 		return first
 	}
-	return first[:min(len(first), p.race.Rounds)]
+	return first[:min(len(first), c.race.Rounds)]
+}
+
+// heldTo sets one side's measures against another's, as if those were approved.
+func (c *comparer) heldTo(baseline, candidate int, settings measure.Settings) hold.Suite {
+	held := hold.Suite{Settings: settings}
+	for _, m := range c.shared {
+		before, after := m.sides[baseline], m.sides[candidate]
+		own := &hold.Case{Name: m.name, All: &after.Digest.Measures, First: tested(c, after.Digest.First())}
+		// A number that is taken in another way is not the same number.
+		if len(own.First) > 0 && !after.dropsChecks(before) {
+			own.Approved = tested(c, before.Digest.First())
+		}
+		held.Cases = append(held.Cases, own)
+	}
+	return held
 }
 
 // compareMeasures holds the candidate's measures to the baseline's. cases has an entry for each shared one.
 func (p *pair) compareMeasures(cases []*result.CasePair) {
-	held := hold.Suite{Settings: p.holds()}
-	for _, m := range p.shared {
-		candidate := m.candidate()
-		own := &hold.Case{Name: m.name, All: &candidate.Digest.Measures, First: tested(p, candidate.Digest.First())}
-		// A number that is taken in another way is not the same number.
-		if len(own.First) > 0 && !candidate.dropsChecks(m.baseline()) {
-			own.Approved = tested(p, m.baseline().Digest.First())
-		}
-		held.Cases = append(held.Cases, own)
-	}
+	held := p.heldTo(0, 1, p.holds())
 	if p.whyUnmeasured() == "" {
 		p.Measures = hold.Test(held)
 	} else {
@@ -71,18 +78,19 @@ func (p *pair) compareWording() {
 		return
 	}
 	s := drift.Suite{Settings: p.sides[1].suites[0].Suite.Wording}
-	// A sample file's verdicts come from checks that its cases do not show.
-	if p.Unchecked {
-		s.Settings = p.sides[1].suites[0].Suite.WordingSettings()
-	}
+	s.Days = []time.Time{p.sides[0].run.Header.Started, p.sides[1].run.Header.Started}
 	outputs := func(c *sideCase) (outputs []drift.Output) {
-		for _, kept := range tested(p, c.Digest.FirstOutputs()) {
+		for _, kept := range tested(p.comparer, c.Digest.FirstOutputs()) {
 			outputs = append(outputs, kept.Output)
 		}
 		return outputs
 	}
 	for _, m := range p.measured {
-		s.Cases = append(s.Cases, drift.Case{Name: m.name, Then: outputs(m.baseline()), Now: outputs(m.candidate())})
+		s.Cases = append(s.Cases, drift.Case{
+			Name: m.name, Then: outputs(m.baseline()), Now: outputs(m.candidate()),
+			// A sample file's verdicts come from checks that its cases do not show.
+			Unchecked: m.candidate().checks != nil && !m.candidate().Case.Measured(),
+		})
 	}
 	p.Drift = drift.Test(s)
 }

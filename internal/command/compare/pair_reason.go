@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/run/plan"
@@ -174,12 +175,14 @@ func (p *pair) whatItWouldTake() string {
 	if p.Population {
 		more = "cases"
 	}
-	if p.DetectableDrop == nil || p.Margin == 0 {
+	// An interval narrows with the square root of the samples, until it leaves out either no drop or the margin.
+	d := p.Difference
+	ratio := (d.Value - d.Low) / max(d.Value+p.Margin, -d.Value)
+	if !(ratio*ratio <= mostGrowth) {
 		return reason + " To settle it, use more " + more + ", or a wider --margin."
 	}
-	ratio := *p.DetectableDrop / p.Margin
 	return fmt.Sprintf("%s To settle it, use about %.0f times as many %s, or a wider --margin.",
-		reason, max(2, ratio*ratio), more)
+		reason, max(2, math.Ceil(ratio*ratio)), more)
 }
 
 func (p *pair) movement() string {

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/driftstat/driftstat/internal/measure"
+	"github.com/driftstat/driftstat/internal/measure/hold"
+	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/summary"
 	"github.com/driftstat/driftstat/result"
@@ -21,10 +23,13 @@ type ranker struct {
 	margin float64
 	// doubted marks the models whose errors took away something that was shown in their favour.
 	doubted []bool
+	// rejected says, for each model that a measure ruled out, why. It is "" for the others.
+	rejected []string
 }
 
 func rank(c *comparer) {
-	r := &ranker{comparer: c, margin: c.Margin, doubted: make([]bool, len(c.sides))}
+	sides := len(c.sides)
+	r := &ranker{comparer: c, margin: c.Margin, doubted: make([]bool, sides), rejected: make([]string, sides)}
 	c.Verdict, c.Reason = result.Error, c.whyUnmeasured()
 	if c.Reason == "" && c.By != "" {
 		c.Reason = r.rankOnMeasure()
@@ -38,6 +43,7 @@ func rank(c *comparer) {
 	default:
 		r.measureLeads()
 		r.decide()
+		r.rejectByMeasures()
 		c.Verdict, c.Reason = r.conclude()
 	}
 	byDisagreement := func(a, b match) int { return cmp.Compare(disagreement(b), disagreement(a)) }
@@ -47,6 +53,36 @@ func rank(c *comparer) {
 			*model.Difference = reversed(*model.Difference)
 		}
 	}
+}
+
+// rejectByMeasures passes over each choice that a comparison with another eligible model would call regressed.
+func (r *ranker) rejectByMeasures() {
+	rivals := slices.DeleteFunc(r.order(), func(i int) bool { return !r.eligible(i) })
+	for r.chosen >= 0 && !r.onRatesAlone() {
+		for _, rival := range rivals {
+			if rival != r.chosen && r.rejected[r.chosen] == "" {
+				r.rejected[r.chosen] = r.whyWorse(r.chosen, rival)
+			}
+		}
+		if r.rejected[r.chosen] == "" {
+			return
+		}
+		r.models[r.chosen].Standing = result.Beaten
+		r.pick()
+	}
+}
+
+// whyWorse returns a sentence on a measure that fails when a model is held to a rival, or "".
+func (r *ranker) whyWorse(model, rival int) string {
+	for _, m := range hold.Test(r.heldTo(rival, model, r.sides[model].suites[0].Suite.Measures)) {
+		// The choice has weighed these already.
+		weighed := m.Name == measure.Cost || m.Name == measure.Tokens || m.Name == r.By
+		if m.Verdict == result.Fail && !weighed {
+			return fmt.Sprintf(" %s is ruled out: beside %s, %s.", r.models[model].Name, r.models[rival].Name,
+				phrase.Moved(m, func(_, name string) string { return name }))
+		}
+	}
+	return ""
 }
 
 // rankOnMeasure puts a measure in the place of the pass rate, or says why it cannot.

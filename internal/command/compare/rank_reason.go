@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/run/plan"
@@ -19,6 +20,7 @@ func (r *ranker) conclude() (result.Verdict, string) {
 	if r.By != "" {
 		margin = phrase.PlainPercent(r.Margin)
 	}
+	rejections := strings.Join(r.rejected, "")
 	switch {
 	case r.By == "" && best.Passes == 0 && !r.onRatesAlone():
 		r.chosen = -1
@@ -26,6 +28,9 @@ func (r *ranker) conclude() (result.Verdict, string) {
 	case r.By == "" && r.Unchecked:
 		r.chosen = -1
 		return result.Inconclusive, "No case has a check, so the pass rates say nothing. Add one, or use --by SCORE."
+	case r.chosen < 0 && rejections != "":
+		return result.Inconclusive, leads + ", but none is chosen." + rejections +
+			" To settle it, rank on one score with --by, or loosen a measure under hold."
 	case r.chosen < 0 && best.Standing == result.WithinMargin:
 		return result.Inconclusive, leads + ", but none is chosen: each that is near the best broke a require."
 	case r.chosen < 0:
@@ -39,7 +44,7 @@ func (r *ranker) conclude() (result.Verdict, string) {
 		reason = fmt.Sprintf("Choose %s: at %s, it is %s within %s of the best. The leader is %s, at %s.",
 			chosen.Name, r.figure(chosen), r.whyNotTheLeader(), margin, best.Name, r.figure(best))
 	}
-	return result.Ranked, reason + r.caveats()
+	return result.Ranked, reason + rejections + r.caveats()
 }
 
 // figure gives what a model is ranked on.
@@ -74,7 +79,7 @@ func (r *ranker) caveats() (said string) {
 // whyNotTheLeader completes "it is ... within the margin".
 func (r *ranker) whyNotTheLeader() string {
 	switch {
-	case r.cheaper(r.chosen, r.best) && len(r.unpricedRivals()) == 0:
+	case r.cheaper(r.chosen, r.best) && len(r.unpricedRivals()) == 0 && strings.Join(r.rejected, "") == "":
 		return "the cheapest that is shown to be"
 	case r.cheaper(r.chosen, r.best):
 		return "cheaper than the leader, and shown to be"
@@ -88,7 +93,7 @@ func (r *ranker) whyNotTheLeader() string {
 func (r *ranker) unpricedRivals() (names []string) {
 	for i, model := range r.models {
 		unpriced := model.CostPer1000USD == nil || r.models[r.chosen].CostPer1000USD == nil
-		if i != r.chosen && model.Standing == result.WithinMargin && model.Violations == 0 && unpriced {
+		if i != r.chosen && r.eligible(i) && unpriced {
 			names = append(names, model.Name)
 		}
 	}
@@ -100,7 +105,8 @@ func (r *ranker) cheapestUndecided() int {
 	cheapest := r.chosen
 	for i, model := range r.models {
 		looksNear := model.Difference == nil || model.Difference.Value > -r.margin
-		if model.Standing != result.WithinMargin && looksNear && model.Violations == 0 && r.cheaper(i, cheapest) {
+		open := model.Standing != result.WithinMargin && model.Violations == 0 && r.rejected[i] == ""
+		if open && looksNear && r.cheaper(i, cheapest) {
 			cheapest = i
 		}
 	}

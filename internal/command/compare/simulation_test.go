@@ -140,10 +140,10 @@ func TestSimulatedRankings(t *testing.T) {
 		wanted string
 	}{
 		{"falling", falling, nil, false, 1000, "m0"},
-		{"falling, the worse the cheaper", falling, cheaperAndCheaper, false, 1000, "m0"},
-		{"four just outside the margin", []float64{0.95, 0.899, 0.899, 0.899, 0.899}, cheaperAndCheaper, false, 2500, ""},
+		{"falling, the worse the cheaper", falling, cheaperAndCheaper, false, 1200, "m0"},
+		{"four just outside the margin", []float64{0.95, 0.899, 0.899, 0.899, 0.899}, cheaperAndCheaper, false, 3900, ""},
 		{"the same, fixed", []float64{0.95, 0.899, 0.899, 0.899, 0.899}, cheaperAndCheaper, true, 5000, ""},
-		{"two much cheaper ones within the margin", []float64{0.96, 0.94, 0.95}, []float64{21, 4, 1}, false, 3000, "m2"},
+		{"two much cheaper ones within the margin", []float64{0.96, 0.94, 0.95}, []float64{21, 4, 1}, false, 2000, "m2"},
 		{"a cheap equal", []float64{0.95, 0.95, 0.8}, cheaperAndCheaper, false, 1500, "m1"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

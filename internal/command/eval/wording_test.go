@@ -69,6 +69,9 @@ func TestWhatAChangeOfWordingDoes(t *testing.T) {
 				if changed := c.want != result.Pass; r.Verdict != c.want || said != changed || (r.ApproveCommand != "") != changed {
 					t.Errorf("%s: got %s: %s; %q", r.Command, r.Verdict, r.Reason, r.ApproveCommand)
 				}
+				if hasCheck := strings.HasPrefix(c.keys, saysGood); r.Cases[0].Floor != nil && !hasCheck {
+					t.Errorf("%s: a test with no check has a floor", r.Command)
+				}
 				runtest.SameResult(t, runtest.Must(driftstat.Report(t.Context(), driftstat.Options{}, o.Log, nil))(t), r)
 			}
 		})
@@ -154,6 +157,7 @@ func TestAFileOfPromptsIsEnough(t *testing.T) {
 	runtest.WriteFile(t, ".", "prompts.txt", "Who are you?\nSay hello.\nWhat is new?\n")
 	command(0, suggested(command(2, "driftstat eval prompts.txt -p openai -m one")))
 	command(0, "driftstat run prompts.txt -p openai -m one")
+	command(1, "driftstat compare prompts.txt -p openai -m one -m two")
 	command(1, "driftstat run prompts.txt -p openai -m two")
 	command(0, suggested(command(1, "driftstat eval prompts.txt -p openai -m two")))
 	command(0, "driftstat eval prompts.txt -p openai -m two")

@@ -17,7 +17,7 @@ const (
 	// clearlyCheaper times as much, while that trails by less than hopefulShare of the margin.
 	clearlyCheaper = 0.9
 	hopefulShare   = 0.5
-	// A side that costs at most muchCheaper times as much goes on while it may be within the margin at all.
+	// A side that costs under muchCheaper times as much goes on while it may be within the margin at all.
 	muchCheaper = 0.5
 )
 
