@@ -8,7 +8,7 @@ import (
 	"github.com/driftstat/driftstat/sampler"
 )
 
-// ReadPromptfooRow reads a row that promptfoo has just given. Its cost and tokens are this run's, so its Reply has them.
+// ReadPromptfooRow reads a row that promptfoo has just given. Its Reply has the cost and tokens, as they are ours.
 func ReadPromptfooRow(data []byte) (Sample, error) {
 	var row promptfooRow
 	err := json.Unmarshal(data, &row)
