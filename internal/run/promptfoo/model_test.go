@@ -17,8 +17,13 @@ import (
 
 var capitals = map[string]string{"France": "Paris", "Japan": "Tokyo", "Peru": "Lima", "Kenya": "Nairobi"}
 
-// inTurn is the seed under which the first answer to each request is right.
-const inTurn = "in turn"
+// Seeds that add right answers to a rate of 0.
+const (
+	// inTurn makes the first answer to each request right.
+	inTurn = "in turn"
+	// fading makes six of the first eight right, which only a later round can settle.
+	fading = "fading"
+)
 
 // A model answers questions about capitals, rightly at a given rate. Each answer ends in
 // a digest of its request, so an output tells which request it answers.
@@ -65,6 +70,7 @@ func (m *model) answer(request string) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.requests[request]++
+	nth := m.requests[request]
 	if strings.Contains(request, `"model":"judge"`) {
 		return fmt.Sprintf(`{"pass": %t, "reason": "as read"}`, strings.Contains(request, "The capital is"))
 	}
@@ -72,7 +78,7 @@ func (m *model) answer(request string) string {
 	for country, city := range capitals {
 		switch {
 		case !strings.Contains(request, country):
-		case m.seed == inTurn && m.requests[request] == 1, chance(m.seed, request, m.requests[request]) < m.rate:
+		case m.seed == inTurn && nth == 1, m.seed == fading && nth <= 6, chance(m.seed, request, nth) < m.rate:
 			return "The capital is " + city + "." + tag
 		default:
 			return "I do not know." + tag

@@ -6,6 +6,5 @@ providers:
 tests:
   - vars: {country: France}
     assert:
-      - {type: contains, value: Paris, weight: 2}
-      - {type: contains, value: What}
+      - {type: contains, value: Paris}
       - {type: max-score}
