@@ -22,8 +22,8 @@ import (
 	"github.com/driftstat/driftstat/internal/testenv"
 )
 
-// frozenFolders are the folders of testdata that hold files of earlier releases. Each has a table, verdicts.txt.
-var frozenFolders = []string{"released", "second-release", "format1", "format2", "comparisons"}
+// frozenFolders are the folders of testdata that hold stored files of each format. Each has a table, verdicts.txt.
+var frozenFolders = []string{"released", "second-release", "format1", "format2", "comparisons", "format3"}
 
 func check(t *testing.T, err error) {
 	t.Helper()

@@ -3,6 +3,7 @@ package old_test
 import (
 	"encoding/json"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -62,6 +63,7 @@ func TestFrozenLogsOpenWhole(t *testing.T) {
 	for folder, logs := range map[string][]string{
 		"format1":        {"calibrate.jsonl", "compare.jsonl", "eval.jsonl", "run.jsonl"},
 		"format2":        {"adaptive.jsonl", "approved/approve.jsonl"},
+		"format3":        {"approve.jsonl", "changed.jsonl", "compare.jsonl", "judge-changed.jsonl", "run.jsonl"},
 		"comparisons":    {"against.jsonl", "duel.jsonl", "ranking.jsonl"},
 		"second-release": {"goldens-eval.jsonl", "agent-eval.jsonl", "rules.jsonl", "screen.jsonl"},
 	} {
@@ -74,6 +76,9 @@ func TestFrozenLogsOpenWhole(t *testing.T) {
 	}
 }
 
+// mergeMarks are the lines of a baseline that are there only for git.
+var mergeMarks = regexp.MustCompile(`,"#[0-9a-f]{2}":0|,\s*"case": "\w+"`)
+
 func TestFrozenBaselinesOpenWhole(t *testing.T) {
 	for _, folder := range frozenFolders {
 		t.Run(folder, func(t *testing.T) {
@@ -81,7 +86,7 @@ func TestFrozenBaselinesOpenWhole(t *testing.T) {
 			for _, file := range filesEndingIn(t, ".baseline.json") {
 				baseline, err := golden.Load(file)
 				check(t, err)
-				wantKept(t, file, readFile(t, file), baseline)
+				wantKept(t, file, mergeMarks.ReplaceAllString(readFile(t, file), ""), baseline)
 			}
 		})
 	}
