@@ -78,30 +78,42 @@ func (d description) sentence(suite string) string {
 
 // variety compares how unlike each side's answers are to one another, in the cases that have two on both.
 func (t *trial) variety() string {
-	const clearly = 1.1
-	var then, now float64
+	var then, now spread
 	for _, c := range t.tables {
 		if len(c.hand) > 1 {
-			then += c.spread(0, len(c.Then))
-			now += c.spread(len(c.Then), len(c.of))
+			then.add(c, 0, len(c.Then))
+			now.add(c, len(c.Then), len(c.of))
 		}
 	}
 	switch {
-	case now > clearly*then:
+	case now.exceeds(then):
 		return "the answers vary more than they did"
-	case then > clearly*now:
+	case then.exceeds(now):
 		return "the answers vary less than they did"
 	}
 	return ""
 }
 
-// spread is 1 less the mean cosine between two of the outputs in a range.
-func (t *table) spread(from, to int) float64 {
-	var sum float64
+// A spread sums over cases the mean difference between two answers, as a share of their phrases and as a number of
+// them. Words that every answer gains lower the share alone, and longer answers raise the number alone.
+type spread struct{ share, number float64 }
+
+// add takes a range of a case's outputs.
+func (s *spread) add(t *table, from, to int) {
+	pairs := float64((to - from) * (to - from - 1) / 2)
 	for a := from; a < to; a++ {
-		sum += t.likenessTo(a, from, to)
+		for b := from; b < a; b++ {
+			cosine := t.cosine(int32(a), int32(b))
+			sizeA, sizeB := float64(t.answers[t.of[a]].size), float64(t.answers[t.of[b]].size)
+			s.share += (1 - cosine) / pairs
+			s.number += (sizeA + sizeB - 2*cosine*math.Sqrt(sizeA*sizeB)) / pairs
+		}
 	}
-	return max(0, float64(to-from)-sum) / float64(to-from-1)
+}
+
+func (s spread) exceeds(other spread) bool {
+	const clearly = 1.1
+	return s.share > clearly*other.share && s.number > clearly*other.number
 }
 
 // likenessTo is the mean cosine of an output to those in a range.

@@ -182,6 +182,15 @@ func TestAChangeOfVarietyIsSaid(t *testing.T) {
 	}
 }
 
+func TestWordsThatEveryAnswerGainsAreNoChangeOfVariety(t *testing.T) {
+	plain, padded := babble(30), babble(30).with("%s, and much more besides that", 1)
+	for _, s := range []Suite{suiteOf(1, 2, plain, 40, padded, 20), suiteOf(1, 2, padded, 40, plain, 20)} {
+		if d := Test(s); !d.Changed || strings.Contains(d.Reason, "vary") {
+			t.Error(d.Reason)
+		}
+	}
+}
+
 func TestOneCaseThatAnswersAnewIsShownFirst(t *testing.T) {
 	now := func(random *rand.Rand, c int) string {
 		if c == 3 {

@@ -35,7 +35,8 @@ type table struct {
 type answer struct {
 	// text lacks what the suite ignores, and shown is as it was given.
 	text, shown string
-	count       int
+	// count is of the outputs that have it, and size of all its phrases.
+	count, size int
 	// phrases are the numbers of its habits that vary within the case.
 	phrases []int32
 	// likeness sums its cosines to all the case's outputs.
@@ -135,6 +136,7 @@ func (t *table) measureCosines(limit int) {
 	sets := make([]uint64, n*words)
 	t.cosines = make([]float32, n*n)
 	for i, a := range t.answers {
+		t.answers[i].size = len(a.phrases)
 		own := sets[i*words:][:words]
 		for _, phrase := range a.phrases {
 			own[phrase/64] |= 1 << (phrase % 64)
