@@ -103,11 +103,10 @@ func anythingFailed(r *result.Result, suites []*engine.SuiteRun) bool {
 }
 
 // movesOf says how the first few of the measures that have the verdict moved, or returns "".
-// A move that only single cases show is left out unless withCases is set.
-func movesOf(r *result.Result, verdict result.Verdict, withCases bool) string {
+func movesOf(r *result.Result, verdict result.Verdict) string {
 	var moved []result.Measure
 	for _, m := range r.Measures {
-		if m.Verdict == verdict && (withCases || !m.OnlyCases) {
+		if m.Verdict == verdict {
 			moved = append(moved, m)
 		}
 	}

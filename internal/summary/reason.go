@@ -55,8 +55,8 @@ func conclude(r *result.Result, run *engine.Run) (result.Verdict, string) {
 			failed += " Also, " + phrase.Move(r.Measures[i].Name, *r.Measures[i].Approved, r.Measures[i].Value) + "."
 		}
 		return result.Fail, failed
-	case movesOf(r, result.Fail, true) != "":
-		return result.Fail, "It is worse than when approved: " + movesOf(r, result.Fail, true) + "."
+	case movesOf(r, result.Fail) != "":
+		return result.Fail, "It is worse than when approved: " + movesOf(r, result.Fail) + "."
 	case belowFloor != "":
 		return result.Fail, "The suite failed: " + belowFloor + "."
 	case !unfinished && r.Together != nil && r.Together.Failed:
@@ -72,8 +72,8 @@ func conclude(r *result.Result, run *engine.Run) (result.Verdict, string) {
 		return result.Inconclusive, doubtAboutSuite(r, run)
 	case nearFloor != "":
 		return result.Inconclusive, "No case failed, but " + nearFloor + ". To settle it, " + moreSamples(run) + "."
-	case movesOf(r, result.Changed, true) != "":
-		return result.Changed, "Nothing failed, but " + movesOf(r, result.Changed, true) + "."
+	case movesOf(r, result.Changed) != "":
+		return result.Changed, "Nothing failed, but " + movesOf(r, result.Changed) + "."
 	}
 	return result.Pass, guarantee(r)
 }

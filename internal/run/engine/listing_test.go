@@ -41,13 +41,12 @@ func (f format) write(t *testing.T, cases, failing int, f1 float64, output strin
 	return runtest.WriteFile(t, t.TempDir(), "results"+f.extension, f.start+strings.Join(rows, f.between)+f.end)
 }
 
-func approveFile(t *testing.T, s *driftstat.Suite, options driftstat.Options) *result.Approval {
+func approveFile(t *testing.T, s *driftstat.Suite, options driftstat.Options) {
 	t.Helper()
 	approval := runtest.Must(driftstat.Approve(t.Context(), options, s))(t)
 	if approval.Verdict != result.Pass {
 		t.Fatalf("approve: %s", approval.Reason)
 	}
-	return approval
 }
 
 func TestAnyToolsResultsAreGated(t *testing.T) {

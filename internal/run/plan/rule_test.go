@@ -21,11 +21,11 @@ func approvedAt(passes, samples int) Reference {
 	return Reference{MinRate: 0.9, Approved: stats.Count{Passes: passes, N: samples}}
 }
 
-// fitted returns the rules of a suite of like cases.
-func fitted(reference Reference, drawing Drawing, samples, cases int) []Rule {
-	rule := Held(reference, cases)
-	rule.Drawing, rule.Samples, rule.MaxErrorRate, rule.StopAtViolation = drawing, samples, 0.1, drawing == InRounds
-	return fit(slices.Repeat([]Rule{rule}, cases))
+// fitted returns the rules of a suite of 20 like cases, with 50 samples each.
+func fitted(reference Reference, drawing Drawing) []Rule {
+	rule := Held(reference, 20)
+	rule.Drawing, rule.Samples, rule.MaxErrorRate, rule.StopAtViolation = drawing, 50, 0.1, drawing == InRounds
+	return fit(slices.Repeat([]Rule{rule}, 20))
 }
 
 func fit(rules []Rule) []Rule {
@@ -38,11 +38,11 @@ func fit(rules []Rule) []Rule {
 }
 
 func TestRules(t *testing.T) {
-	fixed := fitted(Reference{MinRate: 0.9}, Fixed, 50, 20)[0]
-	gated := fitted(Reference{MinRate: 0.9}, InRounds, 50, 20)[0]
-	approvedWeak := fitted(approvedAt(36, 60), InRounds, 50, 20)[0]
+	fixed := fitted(Reference{MinRate: 0.9}, Fixed)[0]
+	gated := fitted(Reference{MinRate: 0.9}, InRounds)[0]
+	approvedWeak := fitted(approvedAt(36, 60), InRounds)[0]
 	stored := fixed.AsStored(Stopping{}, 50)
-	flawless := fitted(Reference{MinRate: 1}, InRounds, 50, 20)[0]
+	flawless := fitted(Reference{MinRate: 1}, InRounds)[0]
 	flawless.Drawing = Fixed
 	observed := Rule{Kind: Observed, Drawing: Fixed, Samples: 10, Reference: Reference{MinRate: 0.9}, Tests: 20}
 	retried := Rule{

@@ -76,7 +76,7 @@ func (c *Config) List(ctx context.Context) ([]suite.Listing, error) {
 	case !finished:
 		return nil, fmt.Errorf("%s: %w", c.path, c.explain(ctx, printed))
 	case len(steps) == 0:
-		return nil, fmt.Errorf("%s: promptfoo finds no test to run; add one under tests:", c.path)
+		return nil, fmt.Errorf("%s: promptfoo finds no test to run; add one under \"tests\"", c.path)
 	}
 	c.compares = config.Compares
 	if config.mustRunWhole() {

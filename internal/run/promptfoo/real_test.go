@@ -295,12 +295,12 @@ func testInterrupt(t *testing.T) {
 	}
 	sent := m.during("", 1, func() {
 		_, err := driftstat.Eval(ctx, options, p.suite(t))
-		if before := loggedSamples(t, "log.jsonl"); !errors.Is(err, context.Canceled) || before < 5 || before > 40 {
+		if before := loggedSamples(t); !errors.Is(err, context.Canceled) || before < 5 || before > 40 {
 			t.Errorf("got %v after %d samples", err, before)
 		}
 		runtest.Eval(t, driftstat.Options{Resume: "log.jsonl"})
 	})
-	if logged := loggedSamples(t, "log.jsonl"); logged != 80 || sum(sent) != 80 {
+	if logged := loggedSamples(t); logged != 80 || sum(sent) != 80 {
 		t.Errorf("%d calls gave %d samples", sum(sent), logged)
 	}
 }

@@ -162,8 +162,8 @@ func TestAHealthyNightTakesFewCallsAndStarts(t *testing.T) {
 	}
 }
 
-func loggedSamples(t *testing.T, log string) (samples int) {
-	_ = runtest.Must(runlog.Open(log))(t).Each(func(*runlog.Record) error {
+func loggedSamples(t *testing.T) (samples int) {
+	_ = runtest.Must(runlog.Open("log.jsonl"))(t).Each(func(*runlog.Record) error {
 		samples++
 		return nil
 	})
@@ -185,12 +185,12 @@ func TestAStoppedRunLosesNoRowAndResumes(t *testing.T) {
 			c.options.Log, c.options.Samples, c.options.Fixed = "log.jsonl", 30, true
 			_, err := driftstat.Eval(t.Context(), c.options, p.suite(t))
 			runtest.WantError(t, err, c.why)
-			if got := loggedSamples(t, "log.jsonl"); got != 17 {
+			if got := loggedSamples(t); got != 17 {
 				t.Errorf("the log has %d samples", got)
 			}
 			standIn{Tests: 3, Rate: 1}.use(t)
 			r := runtest.Eval(t, driftstat.Options{Resume: "log.jsonl"})
-			if r.Verdict != result.Pass || r.Spend.Calls != 90 || loggedSamples(t, "log.jsonl") != 90 {
+			if r.Verdict != result.Pass || r.Spend.Calls != 90 || loggedSamples(t) != 90 {
 				t.Errorf("got %s after %d calls", r.Verdict, r.Spend.Calls)
 			}
 		})
