@@ -204,8 +204,9 @@ func TestAdoptedGoldensHoldOnUnseenOutputs(t *testing.T) {
 		inputs = append(inputs, input(name, "", all...))
 	}
 	b, _ := calibrate(t, e, inputs...)
-	rejected, unseen := 0, 0
+	rejected, unseen, outliers := 0, 0, 0
 	for name, c := range b.Cases {
+		outliers += c.Outliers
 		vectors, err := e.Embed(t.Context(), append([]string{c.Adopted}, outputs[name]...))
 		if err != nil || c.Blunt != "" {
 			t.Fatalf("%s: %v; blunt as %q", name, err, c.Blunt)
@@ -217,8 +218,9 @@ func TestAdoptedGoldensHoldOnUnseenOutputs(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("rejected %d of %d", rejected, unseen)
-	if rejected > unseen/20 {
+	// The promise is of the outputs that are no outliers. The unseen ones are as many, so expect as many of those.
+	t.Logf("rejected %d of %d, where calibration set %d aside", rejected, unseen, outliers)
+	if rejected-outliers > unseen/20 || outliers > unseen/20 {
 		t.Error("that is over 5%")
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/sampler"
 )
@@ -310,7 +312,7 @@ type storedOutcome struct {
 // UnmarshalJSON reads what MarshalJSON gives, and refuses a list that contradicts itself.
 func (s *Samples) UnmarshalJSON(data []byte) error {
 	var stored []storedOutcome
-	if err := json.Unmarshal(data, &stored); err != nil {
+	if err := fastjson.Unmarshal(data, &stored); err != nil {
 		return err
 	}
 	*s = Samples{}
@@ -371,7 +373,7 @@ func readValues(raw json.RawMessage, n int) (values []*float64, err error) {
 		value, err := strconv.ParseFloat(string(raw), 64)
 		return slices.Repeat([]*float64{&value}, n), err
 	}
-	err = json.Unmarshal(raw, &values)
+	err = fastjson.Unmarshal(raw, &values)
 	if err == nil && len(values) != n {
 		err = errors.New("the list has another length")
 	}

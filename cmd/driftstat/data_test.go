@@ -27,7 +27,7 @@ func TestPublishedDriftOfGPTIsReproduced(t *testing.T) {
 }
 
 func TestPublishedPassHatKIsReproduced(t *testing.T) {
-	r := newProject(t, nil).result(0, "report", testenv.Data(t, "tau-bench-airline/gpt-4o.jsonl"))
+	r := newProject(t, nil).result(1, "report", testenv.Data(t, "tau-bench-airline/gpt-4o.jsonl"))
 	if got := fmt.Sprintf("%.3f", []float64{r.Summary.PassHatK[1], r.Summary.PassHatK[2], r.Summary.PassHatK[3], r.Summary.PassHatK[4]}); got != "[0.420 0.273 0.220 0.200]" {
 		t.Errorf("got %s", got)
 	}

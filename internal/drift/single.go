@@ -23,11 +23,22 @@ func (t *trial) testCases(level float64) float64 {
 		if sharing*tails.of(len(c.of), len(c.Now), len(c.Now), len(c.Now)) > level {
 			continue // no outcome could be rare enough
 		}
+		if c.isReplayed() {
+			continue
+		}
 		p := sharing * c.ownPValue(tails)
 		c.changed = p <= level
 		least = min(least, p)
 	}
 	return least
+}
+
+// isReplayed reports whether each output equals the earlier one of the same number.
+func (t *table) isReplayed() bool {
+	return !slices.ContainsFunc(t.Now, func(now Output) bool {
+		isTwin := func(then Output) bool { return then.Sample == now.Sample && then.Text == now.Text }
+		return !slices.ContainsFunc(t.Then, isTwin)
+	})
 }
 
 // ownPValue asks whether this run's outputs crowd into some group of the case's answers: the least

@@ -18,9 +18,10 @@ import (
 // with 20 cases and a cap of 50 unless they say otherwise.
 
 // wantRare requires count in n to be within two standard errors of 5%, or below.
+// wantRare allows three standard errors, as some twenty counts are held to it.
 func wantRare(t *testing.T, count, n int) {
 	t.Helper()
-	if float64(count) > 0.05*float64(n)+2*math.Sqrt(0.05*0.95*float64(n)) {
+	if float64(count) > 0.05*float64(n)+3*math.Sqrt(0.05*0.95*float64(n)) {
 		t.Errorf("%d of %d is more than 5%%", count, n)
 	}
 }

@@ -31,15 +31,16 @@ func Read(ctx context.Context, options settings.Options, paths []string) (*resul
 	if err != nil {
 		return nil, err
 	}
-	for i, log := range logs {
-		err := r.read(ctx, log)
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		if err != nil {
-			faults = append(faults, err)
+	for i, read := range summariseAll(ctx, logs) {
+		if read.err != nil {
+			faults = append(faults, read.err)
+		} else {
+			r.take(logs[i], read.run)
 		}
 		options.Report("reading logs", int64(i+1), int64(len(logs)))
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
 	if len(r.cases) == 0 && r.unselected {
 		return nil, settings.ErrNoCase

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"context"
 	"slices"
 	"strconv"
 	"time"
@@ -28,7 +27,6 @@ type historyReader struct {
 	nights     []*night
 	cases      []*caseTrail
 	suites     map[string]*suiteTrail
-	intervals  summary.Intervals
 	// merged holds a hash of each case's samples in every log that is not a shard's.
 	merged map[uint64]bool
 	// gated marks the files of other tools' results that have been met, each with its shard.
@@ -53,20 +51,12 @@ func newHistoryReader(options settings.Options) (*historyReader, error) {
 	takes, err := options.Settings().Selector()
 	return &historyReader{
 		options: options, takes: takes,
-		suites: map[string]*suiteTrail{}, intervals: summary.Intervals{}, merged: map[uint64]bool{},
+		suites: map[string]*suiteTrail{}, merged: map[uint64]bool{},
 		gated: map[[2]string]bool{},
 	}, err
 }
 
-func (r *historyReader) read(ctx context.Context, log runlog.Listing) error {
-	read := func(path string) (*runSummary, error) { return summarise(ctx, path, r.intervals) }
-	if isSummary(log.Path) {
-		read = readSummary
-	}
-	run, err := read(log.Path)
-	if err != nil {
-		return err
-	}
+func (r *historyReader) take(log runlog.Listing, run *runSummary) {
 	for _, s := range run.Suites {
 		// Another tool's results are new evidence the first time that they are gated.
 		if key := [2]string{s.Suite.Recording, log.Options.Shard}; s.Suite.Recording != "" {
@@ -114,7 +104,7 @@ func (r *historyReader) read(ctx context.Context, log runlog.Listing) error {
 		noteEnding(trails, run, stopped)
 	}
 	if index == len(r.nights) {
-		return nil
+		return
 	}
 	n := r.nights[index]
 	n.logs = append(n.logs, log)
@@ -127,7 +117,6 @@ func (r *historyReader) read(ctx context.Context, log runlog.Listing) error {
 			r.judgeSuites(index, log, run, trails)
 		}
 	}
-	return nil
 }
 
 // noteEnding keeps whether the latest run of each suite was finished.

@@ -125,14 +125,44 @@ func exists(path string) bool {
 
 // ReadHeader returns nil if path is not a run log, or could be read only once.
 func ReadHeader(path string) (header *Header, err error) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil, err
-	}
-	err = newSource(path).eachLine(func(l line) error {
+	err = readFirstLine(path, func(l line) (err error) {
 		header, err = parseHeader(l)
-		return cmp.Or(err, errStop)
+		return err
 	})
 	return header, err
+}
+
+// readListed is [ReadHeader], but may leave out all that a [Listing] lacks. The cases and their approvals are
+// most of a header.
+func readListed(path string) (*Header, error) {
+	var listed struct {
+		Format    int
+		Driftstat *string
+		Command   string
+		Started   time.Time
+		Options   settings.Settings
+		Suites    []struct {
+			Name, Path string
+			TargetName string `json:"target_name"`
+		}
+	}
+	err := readFirstLine(path, func(l line) error { return decodeJSON(l.text, &listed) })
+	if err != nil || listed.Driftstat == nil || listed.Format != Format || len(listed.Suites) == 0 {
+		return ReadHeader(path)
+	}
+	header := &Header{Command: listed.Command, Started: listed.Started, Options: listed.Options}
+	for _, s := range listed.Suites {
+		header.Suites = append(header.Suites, &suite.Suite{Name: s.Name, Path: s.Path, TargetName: s.TargetName})
+	}
+	return header, nil
+}
+
+// readFirstLine reads nothing of what is not a regular file, as a pipe can be read only once.
+func readFirstLine(path string, read func(line) error) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	return newSource(path).eachLine(func(l line) error { return cmp.Or(read(l), errStop) })
 }
 
 // List finds the run logs among the given files and anywhere in the given
@@ -150,7 +180,7 @@ func List(paths ...string) (logs []Listing, faults []error) {
 			}
 			var header *Header
 			if err == nil {
-				header, err = ReadHeader(path)
+				header, err = readListed(path)
 			}
 			if err == nil && header == nil && path == root {
 				err = fmt.Errorf("%s is not a run log, so nothing says when it was drawn", path)

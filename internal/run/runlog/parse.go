@@ -23,16 +23,22 @@ type logLine struct {
 	conclusionLine
 }
 
+// decodeJSON is json.Unmarshal in a third of the time, as a log has millions of lines and a history many logs.
+func decodeJSON[T any](text []byte, into *T) error {
+	err := fastjson.Unmarshal(text, into)
+	if err != nil {
+		// The standard decoder's errors are those that JSONFault can explain.
+		return cmp.Or(json.Unmarshal(text, into), err)
+	}
+	return nil
+}
+
 func parseLogLine(l line) (*logLine, error) {
 	var parsed logLine
-	// A log has millions of lines, and this decoder takes a third of the standard one's time.
-	err := fastjson.Unmarshal(l.text, &parsed)
-	if err != nil {
-		// The standard one's errors are those that JSONFault can explain.
-		err = cmp.Or(json.Unmarshal(l.text, new(logLine)), err)
-	} else if !parsed.valid() {
+	err := decodeJSON(l.text, &parsed)
+	if err == nil && !parsed.valid() {
 		err = errors.New("its conclusion is out of range")
-	} else if parsed.Scores == nil && parsed.Amend == nil && parsed.Conclusion == nil && !parsed.isSample() {
+	} else if err == nil && parsed.Scores == nil && parsed.Amend == nil && parsed.Conclusion == nil && !parsed.isSample() {
 		err = errors.New("it is not a sample")
 	}
 	if err != nil {

@@ -106,6 +106,9 @@ func read(f file, choice string) (*Results, error) {
 		}
 		return nil, nil
 	}
+	if bytes.HasPrefix(magic, []byte(`{"format":`)) && bytes.Contains(magic, []byte(`"driftstat":`)) {
+		return nil, nil // a log, whose long header need not be sniffed
+	}
 	const sniffed = 1 << 20
 	head, _ := io.ReadAll(io.LimitReader(textfile.Decode(f.raw()), sniffed))
 	head = bytes.TrimSpace(head)
