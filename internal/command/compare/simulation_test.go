@@ -17,8 +17,7 @@ import (
 // These run whole seeded comparisons through the engine, one call at a time,
 // with 20 cases and a cap of 50 unless they say otherwise.
 
-// wantRare requires count in n to be within two standard errors of 5%, or below.
-// wantRare allows three standard errors, as some twenty counts are held to it.
+// wantRare requires count in n to be at most 5%, within three standard errors, as some twenty counts are held to it.
 func wantRare(t *testing.T, count, n int) {
 	t.Helper()
 	if float64(count) > 0.05*float64(n)+3*math.Sqrt(0.05*0.95*float64(n)) {

@@ -46,7 +46,7 @@ func TestAHistoryDatesALastingChangeOfAScore(t *testing.T) {
 		!strings.Contains(h.Reason, "f1 fell from 0.53 to 0.48") {
 		t.Errorf("%s: %s\n%+v", h.Verdict, h.Reason, f1)
 	}
-	runtest.ApproveWith(t, s, scoring(101, 0.48), 0)
+	runtest.Must(driftstat.Approve(t.Context(), runtest.With(driftstat.Options{Target: scoring(101, 0.48), Filter: "."}), s))(t)
 	if h := after("", 0.48); h.Verdict != result.Steady || len(h.Measures[0].Changes) != 1 {
 		t.Errorf("once it is approved, %s: %s", h.Verdict, h.Reason)
 	}

@@ -30,7 +30,8 @@ func (r Rule) judgeRate(t Tally) result.Verdict {
 	mostPasses := t.Passes + limit - t.N
 	switch r.Kind {
 	case Gate:
-		if r.Drawing == Fixed && r.Gate(t).Decide(stats.Count{Passes: mostPasses, N: limit}) == stats.Fail {
+		looksAhead := r.Drawing == Fixed && !r.ErrorsAside // the rules of earlier formats do not
+		if looksAhead && r.Gate(t).Decide(stats.Count{Passes: mostPasses, N: limit}) == stats.Fail {
 			return result.Fail
 		}
 		return r.judgeByGate(t)
