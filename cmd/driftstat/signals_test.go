@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -13,6 +14,10 @@ import (
 )
 
 func TestAHurriedRunEndsItsProgramsAndSaysHowToResume(t *testing.T) {
+	// Under nohup a child would inherit an ignored SIGHUP. It does not inherit a handled one.
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer signal.Stop(hangUps)
 	for _, signals := range [][]os.Signal{{os.Interrupt, syscall.SIGTERM}, {syscall.SIGHUP}} {
 		p := newProject(t, nil)
 		p.write("agent.sh", `[ -f quick ] || { : >started.$$; exec sleep 60; }; echo good`)
