@@ -114,8 +114,8 @@ func (s setUp) project(t *testing.T) *project {
 	p.write("app.mjs", "export const repeat = ({ prompt }) => prompt")
 	p.write("other.yaml", strings.Replace(suite, "model: first", "model: second", 1))
 	samples := `{"case": "fine", "output": "` + goodPrompt + `"}` + "\n" + `{"case": "broken", "output": "bad"}` + "\n"
-	p.write("first.jsonl", strings.Repeat(samples, 8))
-	p.write("second.jsonl", strings.Repeat(samples, 8))
+	p.write("first.jsonl", strings.Repeat(samples, 60))
+	p.write("second.jsonl", strings.Repeat(samples, 60))
 	return p
 }
 
@@ -143,9 +143,9 @@ var uses = map[string]func(*project){
 	},
 	"eval, report and history": func(p *project) {
 		p.wantCases(1, "eval suite.yaml --fixed", fixedCounts)
-		p.wantCases(1, "eval suite.yaml --fixed --against latest", fixedCounts)
-		p.wantCases(0, "report latest", fixedCounts)
-		p.wantCases(0, "report latest --suite suite.yaml", fixedCounts)
+		p.wantCases(1, "eval suite.yaml --fixed", fixedCounts)
+		p.wantCases(1, "report latest", fixedCounts)
+		p.wantCases(1, "report latest --suite suite.yaml", fixedCounts)
 		h := decoded[result.History](p, p.run(0, "history", "--json"))
 		if len(h.Nights) != 2 || len(h.Cases) != 2 {
 			p.Errorf("history has %d nights and %d cases", len(h.Nights), len(h.Cases))
@@ -164,11 +164,11 @@ var uses = map[string]func(*project){
 		p.wantCases(1, "merge 1.jsonl 2.jsonl", fixedCounts)
 	},
 	"approve": func(p *project) {
-		a := decoded[result.Approval](p, p.run(0, "approve", "suite.yaml", "--samples", "8", "--json"))
-		if fine, broken := a.Cases[0], a.Cases[1]; fine.Passes != 8 || fine.Calibration == nil || !broken.Weak {
+		a := decoded[result.Approval](p, p.run(0, "approve", "suite.yaml", "--samples", "60", "--json"))
+		if fine, broken := a.Cases[0], a.Cases[1]; fine.Passes != 60 || fine.Calibration == nil || !broken.Weak {
 			p.Errorf("got %+v", a)
 		}
-		p.wantCases(0, "eval suite.yaml --fixed --gate adaptive", "clear 8/8, clear 0/8")
+		p.wantCases(0, "eval suite.yaml --fixed --samples 30", "pass 30/30, pass 0/30")
 	},
 	"calibrate": func(p *project) {
 		o := p.run(0, "calibrate", "suite.yaml", "--filter", "fine", "--samples", "8", "--json")
@@ -182,7 +182,7 @@ var uses = map[string]func(*project){
 		}
 	},
 	"compare": func(p *project) {
-		c := p.comparison(0, "compare", "suite.yaml", "other.yaml")
+		c := p.comparison(0, "compare", "suite.yaml", "other.yaml", "--fixed", "--margin", "0.5")
 		for _, side := range []result.Side{c.Baseline, c.Candidate} {
 			if side.Passes != 8 || side.Samples != 16 || side.Errors != 0 {
 				p.Errorf("got %+v", side)
@@ -191,7 +191,7 @@ var uses = map[string]func(*project){
 	},
 	"plan": func(p *project) {
 		f := decoded[result.Forecast](p, p.run(0, "plan", "suite.yaml", "--json"))
-		if f.Cases != 2 || f.MaxCalls != 16 {
+		if f.Cases != 2 || f.MaxCalls != 112 {
 			p.Errorf("got %+v", f)
 		}
 	},

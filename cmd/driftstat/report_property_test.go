@@ -36,7 +36,7 @@ var shapingFlags = map[string][]string{
 		"--samples 15", "--filter c[012]", "--tag even", "--strict", "--model gpt-4o --model gpt-4o-mini",
 		"--provider echo", "--target small --target large", "--max-calls 40", "--max-cost 0.1",
 		"--margin 0.3", "--population", "--no-shift", "--exclude-tag odd",
-		"--gate observed", "--fixed",
+		"--gate observed", "--fixed", "--by similarity",
 	},
 }
 

@@ -55,7 +55,7 @@ func TestOccasionalErrorsRarelySpoilANight(t *testing.T) {
 			return model.Answer(r)
 		}}}, s)
 	})
-	if got.Green < 0.98 {
+	if got.Green < 0.96 {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -42,13 +42,27 @@ func detailOfRecords(records []*runlog.Record) *detail.Detail {
 	return d.Detail()
 }
 
+// takeFigures removes the measures, whose inner layout follows the order of arrival, and returns what they show.
+func takeFigures(d *detail.Detail) (figures string) {
+	for _, name := range d.Measures.Names() {
+		s := d.Measures.Of(name)
+		figures += fmt.Sprintln(name, s.N, s.Min, s.Max, s.Sum(), s.Mean(), measure.Round(s.Variance()), s.Percentile(95))
+	}
+	d.Measures = measure.Summaries{}
+	return figures
+}
+
 func TestDetailIsTheSameInAnyOrder(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
 		records := variedRecords(random, 1+random.IntN(400), 1+random.IntN(60))
 		inOrder := detailOfRecords(records)
 		random.Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
-		if shuffled := detailOfRecords(records); !reflect.DeepEqual(inOrder, shuffled) {
+		shuffled := detailOfRecords(records)
+		if a, b := takeFigures(inOrder), takeFigures(shuffled); a != b {
+			t.Fatalf("in order: %s\nshuffled: %s", a, b)
+		}
+		if !reflect.DeepEqual(inOrder, shuffled) {
 			t.Fatalf("in order: %+v\nshuffled: %+v", inOrder, shuffled)
 		}
 	}

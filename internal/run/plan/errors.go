@@ -16,6 +16,8 @@ const (
 	// that errors which come as often as they did at approval are taken to have grown.
 	caseErrorAlpha  = 0.05
 	suiteErrorAlpha = 0.01
+	// strayErrors is how many are put down to chance in a case that has no approved share to test them against.
+	strayErrors = 2
 )
 
 // excessErrors returns how many of the case's own errors are beyond its approved share. It may be negative.
@@ -40,7 +42,7 @@ func (r Rule) ErrorsUndoPass(t Tally, errors int) bool {
 	case counted == result.Pass:
 		return false
 	case !r.IsApproved():
-		return counted == result.Fail || t.Passes < r.PassesNeeded(t.N+excess)
+		return counted == result.Fail || excess > strayErrors && t.Passes < r.PassesNeeded(t.N+excess)
 	case counted == result.Fail && r.ApprovedErrors == 0:
 		return true
 	}
