@@ -32,7 +32,7 @@ func summariseAll(ctx context.Context, logs []runlog.Listing) iter.Seq2[int, rea
 				intervals := summary.Intervals{}
 				for i := first; i < len(logs) && ctx.Err() == nil; i += len(turns) {
 					select {
-					case turns[first] <- readOne(ctx, logs[i].Path, intervals):
+					case turns[first] <- readOne(ctx, logs[i], intervals):
 					case <-ctx.Done():
 					}
 				}
@@ -51,11 +51,11 @@ func summariseAll(ctx context.Context, logs []runlog.Listing) iter.Seq2[int, rea
 	}
 }
 
-func readOne(ctx context.Context, path string, intervals summary.Intervals) (read readRun) {
-	if isSummary(path) {
-		read.run, read.err = readSummary(path)
+func readOne(ctx context.Context, log runlog.Listing, intervals summary.Intervals) (read readRun) {
+	if isSummary(log.Path) {
+		read.run, read.err = readSummary(log.Path)
 	} else {
-		read.run, read.err = summarise(ctx, path, intervals)
+		read.run, read.err = cachedSummary(ctx, log, intervals)
 	}
 	return read
 }
