@@ -19,6 +19,8 @@ func peerSettings(dir string) []string {
 	return []string{
 		"PROMPTFOO_DISABLE_TELEMETRY=1", "PROMPTFOO_DISABLE_UPDATE=1", "PROMPTFOO_DISABLE_SHARING=1",
 		"PROMPTFOO_FAILED_TEST_EXIT_CODE=0", "PROMPTFOO_CONFIG_DIR=" + dir, "XDG_DATA_HOME=" + dir,
+		// promptfoo can crash while it closes a long debug log.
+		"PROMPTFOO_DISABLE_DEBUG_LOG=1",
 	}
 }
 
