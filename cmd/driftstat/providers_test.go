@@ -114,8 +114,8 @@ func (s setUp) project(t *testing.T) *project {
 	p.write("app.mjs", "export const repeat = ({ prompt }) => prompt")
 	p.write("other.yaml", strings.Replace(suite, "model: first", "model: second", 1))
 	samples := `{"case": "fine", "output": "` + goodPrompt + `"}` + "\n" + `{"case": "broken", "output": "bad"}` + "\n"
-	p.write("first.jsonl", strings.Repeat(samples, 60))
-	p.write("second.jsonl", strings.Repeat(samples, 60))
+	p.write("first.jsonl", strings.Repeat(samples, 8))
+	p.write("second.jsonl", strings.Repeat(samples, 8))
 	return p
 }
 
@@ -164,6 +164,7 @@ var uses = map[string]func(*project){
 		p.wantCases(1, "merge 1.jsonl 2.jsonl", fixedCounts)
 	},
 	"approve": func(p *project) {
+		p.write("first.jsonl", strings.Repeat(p.read("first.jsonl"), 8))
 		a := decoded[result.Approval](p, p.run(0, "approve", "suite.yaml", "--samples", "60", "--json"))
 		if fine, broken := a.Cases[0], a.Cases[1]; fine.Passes != 60 || fine.Calibration == nil || !broken.Weak {
 			p.Errorf("got %+v", a)

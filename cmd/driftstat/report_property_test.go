@@ -36,13 +36,13 @@ var shapingFlags = map[string][]string{
 		"--samples 15", "--filter c[012]", "--tag even", "--strict", "--model gpt-4o --model gpt-4o-mini",
 		"--provider echo", "--target small --target large", "--max-calls 40", "--max-cost 0.1",
 		"--margin 0.3", "--population", "--no-shift", "--exclude-tag odd",
-		"--gate observed", "--fixed", "--by similarity",
+		"--gate observed", "--fixed",
 	},
 }
 
-// otherFlags change how a result is reached or shown, or have tests of their own below.
+// otherFlags change how a result is reached or shown, or have tests of their own.
 var otherFlags = strings.Fields(`--concurrency --rpm --tpm --out --format --json --all --csv --report --junit
-	--samples-csv --notify --help --watch --ci --suite --resume --retry-errors`)
+	--samples-csv --notify --help --watch --ci --suite --resume --retry-errors --by`)
 
 func TestEveryFlagThatShapesAResultIsTried(t *testing.T) {
 	t.Parallel()
