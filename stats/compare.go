@@ -41,13 +41,6 @@ func wilson(c Count, confidence float64) Estimate {
 	return around(rate, (rate+z*z/(2*n))/shrink, halfWidth, 0, confidence)
 }
 
-// CompareSuite estimates the mean change on these very cases, and tests it
-// exactly. a[i] and b[i] are the same case; there must be at least one, and
-// every count must have a sample. After early stopping use [CompareRates].
-func CompareSuite(a, b []Count, confidence float64) Change {
-	return compareMeans(fixedRates(a), fixedRates(b), confidence, tail(confidence))
-}
-
 // compareMeans gives the drop that a test at the given level could detect.
 func compareMeans(a, b []CaseRate, confidence, level float64) Change {
 	centre, variance := meanChange(a, b)
