@@ -126,7 +126,7 @@ func TestMeanRateCovers(t *testing.T) {
 	t.Logf("worst coverage %.3f; upper bound too low at worst %.3f", worstCoverage, worstAlarms)
 }
 
-func TestCompareSuiteRaisesFewFalseAlarmsAndSeesWhatItClaims(t *testing.T) {
+func TestTheSuitesTestRaisesFewFalseAlarmsAndSeesWhatItClaims(t *testing.T) {
 	testenv.OnlyInCI(t, "runs a full-size simulation")
 	r := rand.New(rand.NewPCG(4, 4))
 	const nights = 300

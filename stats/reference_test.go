@@ -92,7 +92,7 @@ func TestBenjaminiHochbergMatchesReference(t *testing.T) {
 	}
 }
 
-func TestCompareSuiteMatchesReference(t *testing.T) {
+func TestTheSuitesTestMatchesReference(t *testing.T) {
 	for _, r := range reference[struct {
 		N    int
 		A, B []int
