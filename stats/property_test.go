@@ -136,7 +136,7 @@ func TestTheSuitesTestRaisesFewFalseAlarmsAndSeesWhatItClaims(t *testing.T) {
 			var alarms, caught, claims float64
 			for range nights {
 				a := draw(r, size[1], rates...)
-				same := compareFixed(a, draw(r, size[1], rates...), 0.9)
+				same := compareFixed(a, draw(r, size[1], rates...))
 				if same.PDrop <= 0.05 {
 					alarms++
 				}
@@ -148,7 +148,7 @@ func TestTheSuitesTestRaisesFewFalseAlarmsAndSeesWhatItClaims(t *testing.T) {
 				for i, rate := range rates {
 					dropped[i] = rate * (1 - same.Detectable/meanValue(fixedRates(a)))
 				}
-				if compareFixed(a, draw(r, size[1], dropped...), 0.9).PDrop <= 0.05 {
+				if compareFixed(a, draw(r, size[1], dropped...)).PDrop <= 0.05 {
 					caught++
 				}
 			}
@@ -162,7 +162,7 @@ func TestTheSuitesTestRaisesFewFalseAlarmsAndSeesWhatItClaims(t *testing.T) {
 
 func TestTooFewSamplesCanDetectNothing(t *testing.T) {
 	three := []Count{{1, 1}, {1, 1}, {1, 1}}
-	if got := compareFixed(three, three, 0.9).Detectable; !math.IsNaN(got) {
+	if got := compareFixed(three, three).Detectable; !math.IsNaN(got) {
 		t.Errorf("three samples claim to detect %v", got)
 	}
 }

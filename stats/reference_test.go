@@ -104,11 +104,11 @@ func TestTheSuitesTestMatchesReference(t *testing.T) {
 		for i := range r.A {
 			a, b = append(a, Count{r.A[i], r.N}), append(b, Count{r.B[i], r.N})
 		}
-		c := compareFixed(a, b, 0.9)
+		c := compareFixed(a, b)
 		agree(t, r, c.PDrop, r.Less)
 		agree(t, r, c.Estimate.Low, r.Low)
 		agree(t, r, c.Estimate.High, r.High)
-		agree(t, r, compareFixed(b, a, 0.9).PRise, r.Less)
+		agree(t, r, compareFixed(b, a).PRise, r.Less)
 	}
 }
 
@@ -239,7 +239,7 @@ func TestSequentialGateMatchesReference(t *testing.T) {
 	}
 }
 
-// compareFixed is the suite's test alone, for fixed samples.
-func compareFixed(a, b []Count, confidence float64) Change {
-	return compareMeans(fixedRates(a), fixedRates(b), confidence, tail(confidence))
+// compareFixed is the suite's test alone, for fixed samples and a 90% interval.
+func compareFixed(a, b []Count) Change {
+	return compareMeans(fixedRates(a), fixedRates(b), 0.9, tail(0.9))
 }

@@ -122,7 +122,7 @@ func TestFixedCasesKeepTheirFigures(t *testing.T) {
 	if got, want := MeanCaseRate(fixedRates(a), 0.9), MeanRate(a, 0.9); got != want {
 		t.Errorf("the mean is %+v, want %+v", got, want)
 	}
-	if got, want := CompareRates(fixedRates(a), fixedRates(b), 0.9).Mean, compareFixed(a, b, 0.9); got != want {
+	if got, want := CompareRates(fixedRates(a), fixedRates(b), 0.9).Mean, compareFixed(a, b); got != want {
 		t.Errorf("the change is %+v, want %+v", got, want)
 	}
 	single := CompareRates(fixedRates(draw(random, 1, rates...)), fixedRates(draw(random, 1, rates...)), 0.9)
@@ -225,7 +225,7 @@ func TestPValueAndIntervalSpeakOfTheSameMean(t *testing.T) {
 	perfect := slices.Repeat([]Count{{50, 50}}, 7)
 	a := append([]Count{{50, 50}, {43, 50}, {48, 50}, {46, 50}, {41, 50}}, perfect...)
 	b := append([]Count{{3, 9}, {48, 50}, {49, 50}, {47, 50}, {42, 50}}, perfect...)
-	if c := compareFixed(a, b, 0.9); c.Estimate.High >= 0 || c.PDrop > 0.01 || c.PRise < 0.99 {
+	if c := compareFixed(a, b); c.Estimate.High >= 0 || c.PDrop > 0.01 || c.PRise < 0.99 {
 		t.Errorf("got %+v", c)
 	}
 }
@@ -249,7 +249,7 @@ func TestWeightedTestMatchesEnumeration(t *testing.T) {
 		}
 		return p
 	}
-	if got, want := compareFixed(a, b, 0.9).PDrop, tail(0, 0); math.Abs(got-want) > 0.02*want {
+	if got, want := compareFixed(a, b).PDrop, tail(0, 0); math.Abs(got-want) > 0.02*want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
