@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/summary"
@@ -21,12 +22,25 @@ func cachedSummary(ctx context.Context, log runlog.Listing, intervals summary.In
 		return run, nil
 	}
 	run, err := summarise(ctx, log.Path, intervals)
-	// A summary does not store warnings. Failing to keep one only costs time.
-	if err == nil && cached != "" && !run.Unfinished && len(run.warnings) == 0 {
+	// Failing to keep a summary only costs time.
+	if err == nil && cached != "" && !run.Unfinished && run.readsBackAlike() {
 		_ = os.Mkdir(filepath.Dir(cached), 0o777)
 		_ = writeSummary(cached, log, run)
 	}
 	return run, err
+}
+
+// readsBackAlike reports whether storing the summary loses nothing. It would lose
+// its warnings, and the correction of a rate that stopped early outside rounds.
+func (r *runSummary) readsBackAlike() bool {
+	for _, s := range r.Suites {
+		for _, c := range s.Cases {
+			if c.Samples > 0 && !reflect.DeepEqual(c.rate, c.storedRate()) {
+				return false
+			}
+		}
+	}
+	return len(r.warnings) == 0
 }
 
 // cachePath changes with the log and with the release. It is "" for a log outside [runlog.Folder].

@@ -1,6 +1,7 @@
 package history_test
 
 import (
+	"archive/zip"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"github.com/driftstat/driftstat"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/runtest"
+	"github.com/driftstat/driftstat/internal/testenv"
 )
 
 func TestAHistoryIsTheSameFromItsCacheAndFollowsAReplacedLog(t *testing.T) {
@@ -35,5 +37,22 @@ func TestAHistoryIsTheSameFromItsCacheAndFollowsAReplacedLog(t *testing.T) {
 	night("2.jsonl", 3, 0.5)
 	if history() == first {
 		t.Error("a replaced log changes nothing")
+	}
+}
+
+func TestFrozenLogsGiveTheSameHistoryTwice(t *testing.T) {
+	logs := runtest.Must(zip.OpenReader(filepath.Join(testenv.Root(), "testdata", "second-release", "logs.zip")))(t)
+	defer func() { _ = logs.Close() }()
+	t.Chdir(t.TempDir())
+	if err := os.CopyFS(runlog.Folder, logs); err != nil {
+		t.Fatal(err)
+	}
+	var histories [2]string
+	for i := range histories {
+		h := runtest.Must(driftstat.ReadHistory(t.Context(), driftstat.Options{}))(t)
+		histories[i] = string(runtest.Must(json.Marshal(h))(t))
+	}
+	if histories[0] != histories[1] {
+		t.Error("the cache changes the history")
 	}
 }

@@ -163,12 +163,15 @@ func readSummary(path string) (*runSummary, error) {
 			}
 			c.of = s.Suite.Cases[i]
 			if c.Samples > 0 {
-				c.rate = stats.NewCaseRate(c.Unbiased, nil, false)
+				c.rate = c.storedRate()
 			}
 		}
 	}
 	return &run, nil
 }
+
+// storedRate is the case's rate as far as a stored summary can give it.
+func (c *caseSummary) storedRate() stats.CaseRate { return stats.NewCaseRate(c.Unbiased, nil, false) }
 
 func (c *caseSummary) valid() bool {
 	isCount := func(c stats.Count) bool { return 0 <= c.Passes && c.Passes <= c.N }
