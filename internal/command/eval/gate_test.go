@@ -91,7 +91,8 @@ func TestARunIsTheSameHoweverItIsCarriedOut(t *testing.T) {
 			var left atomic.Int64
 			left.Store(1 + random.Int64N(15))
 			o.Target = &runtest.Scripted{Answer: func(r sampler.Request) string {
-				if left.Add(-1) == 0 {
+				// Every later call kills too, or the others could finish the run while this one is descheduled.
+				if left.Add(-1) <= 0 {
 					kill()
 				}
 				return shaky(seed).Answer(r)
