@@ -87,24 +87,30 @@ type contender struct {
 	command func(dir, url string, w work) ([]string, error)
 }
 
-// logName is the log that a build leaves in its folder.
-const logName = "run.jsonl"
+// The suite that a build is given, and the log that it leaves in its folder.
+const (
+	suiteName = "suite.yaml"
+	logName   = "run.jsonl"
+)
 
 // contender does the work with the build's eval.
 func (d build) contender(rounds int) contender {
 	return contender{d.name, rounds, func(dir, _ string, w work) ([]string, error) {
-		var tests []object
-		for i := range w.cases {
-			checks := []object{{"contains": wanted}}
-			tests = append(tests, object{"name": fmt.Sprint("case-", i), "prompt": promptOf(i), "assert": checks})
-		}
-		suite := object{"provider": "openai", "model": "gpt-4o-mini", "tests": tests}
 		command := []string{
-			d.path, "eval", "suite.yaml", "--fixed", "--out", logName,
+			d.path, "eval", suiteName, "--fixed", "--out", logName,
 			"--samples", fmt.Sprint(w.samples), "-j", fmt.Sprint(concurrency),
 		}
-		return command, writeJSON(filepath.Join(dir, "suite.yaml"), suite)
+		return command, writeSuite(dir, w.cases)
 	}}
+}
+
+func writeSuite(dir string, cases int) error {
+	var tests []object
+	for i := range cases {
+		checks := []object{{"contains": wanted}}
+		tests = append(tests, object{"name": fmt.Sprint("case-", i), "prompt": promptOf(i), "assert": checks})
+	}
+	return writeJSON(filepath.Join(dir, suiteName), object{"provider": "openai", "model": "gpt-4o-mini", "tests": tests})
 }
 
 type object = map[string]any
@@ -130,7 +136,7 @@ func (b *bench) attempt(ctx context.Context, c contender, w work) (usage, string
 	if err != nil {
 		return usage{}, "", err
 	}
-	env := append(peerSettings(dir), "OPENAI_BASE_URL="+url, "OPENAI_API_KEY=bench-key")
+	env := append(peerSettings(dir), m.settings()...)
 	used, err := measure(ctx, dir, env, command...)
 	if err != nil {
 		return usage{}, "", err

@@ -31,7 +31,7 @@ func raceEngines(ctx context.Context, b *bench) error {
 		}
 	}
 	b.printf("--version; medians of %d\n\ntool\tCPU ms\twall ms\n", startRounds)
-	starts, err := b.takeTurns(ctx, startRounds, "--version")
+	starts, err := b.takeTurns(ctx, startRounds, b.eachBuild("--version"))
 	for i, used := range starts {
 		b.printf("%s\t%.0f\t%.0f\n", b.builds[i].name, 1000*used.cpu, 1000*used.wall)
 	}
@@ -66,21 +66,3 @@ func (b *bench) race(ctx context.Context, contenders []contender, w work) error 
 	return nil
 }
 
-// takeTurns runs each build in turn with the same arguments, and returns the medians in the order of the builds.
-func (b *bench) takeTurns(ctx context.Context, rounds int, args ...string) ([]usage, error) {
-	all := make([][]usage, len(b.builds))
-	for range rounds {
-		for i, d := range b.builds {
-			used, err := measure(ctx, ".", nil, append([]string{d.path}, args...)...)
-			if err != nil {
-				return nil, err
-			}
-			all[i] = append(all[i], used)
-		}
-	}
-	var medians []usage
-	for _, rounds := range all {
-		medians = append(medians, median(rounds))
-	}
-	return medians, nil
-}

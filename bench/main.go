@@ -35,6 +35,7 @@ var parts = []part{
 	{"gates", withBench(raceGates)},
 	{"report", withBench(raceReports)},
 	{"growth", withBench(measureGrowth)},
+	{"history", withBench(raceHistories)},
 	{"approve", withBench(raceApprovals)},
 	{"wording", withBench(measureWording)},
 	{"embedding", benchEmbedding},

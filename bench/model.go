@@ -55,6 +55,11 @@ func startModel(delay time.Duration, failEvery uint32) *model {
 	return m
 }
 
+// settings are the variables that send a contender to the model.
+func (m *model) settings() []string {
+	return []string{"OPENAI_BASE_URL=" + m.URL + "/v1", "OPENAI_API_KEY=bench-key"}
+}
+
 // bareLoopCommand, followed by a URL and the numbers of cases and samples,
 // makes this program run bareLoop and exit.
 const bareLoopCommand = "bare-loop"

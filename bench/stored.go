@@ -24,19 +24,8 @@ func raceReports(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	medians, err := b.takeTurns(ctx, reportRounds, "report", path)
-	if err != nil {
-		return err
-	}
 	b.printf("report on 1,000,000 samples over 1,000 cases; medians of %d\n\n", reportRounds)
-	b.printf("tool\tCPU s\t× last\twall s\tpeak MB\n")
-	last := medians[len(medians)-1]
-	for i, used := range medians {
-		b.printf("%s\t%.2f\t%.2f\t%.2f\t%.0f\n",
-			b.builds[i].name, used.cpu, used.cpu/last.cpu, used.wall, used.megabytes)
-	}
-	b.printf("\n")
-	return nil
+	return b.raceJobs(ctx, reportRounds, b.eachBuild("report", path))
 }
 
 // millionLog returns the path of a log of a million samples. The build of -beside

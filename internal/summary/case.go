@@ -18,16 +18,16 @@ import (
 // promptLength is the most characters of a prompt that a result gives.
 const promptLength = 500
 
-// Intervals spares the many cases that end alike from solving the same interval.
-type Intervals map[intervalKey]stats.Estimate
+// intervals spares the many cases that end alike from solving the same interval.
+type intervals map[intervalKey]stats.Estimate
 
 type intervalKey struct {
 	rule  plan.Rule
 	count stats.Count
 }
 
-// Of returns the interval of the case's pass rate.
-func (cache Intervals) Of(c *engine.CaseRun) stats.Estimate {
+// of returns the interval of the case's pass rate.
+func (cache intervals) of(c *engine.CaseRun) stats.Estimate {
 	key := intervalKey{c.Rule, c.Tally.Count}
 	if _, ok := cache[key]; !ok {
 		cache[key] = c.Rule.Interval(c.Tally)

@@ -21,14 +21,14 @@ func Of(run *engine.Run) *result.Result {
 	warnings := slices.Clone(run.Warnings)
 	var suites []*engine.SuiteRun
 	var cases []*engine.CaseRun
-	intervals := Intervals{}
+	solved := intervals{}
 	for _, s := range run.Suites {
 		if len(s.Suite.Cases) == 0 { // a filter left none
 			continue
 		}
 		s.RecallBaseline()
 		for _, c := range s.Cases {
-			r.Cases = append(r.Cases, newCaseResult(run, s, c, intervals.Of(c)))
+			r.Cases = append(r.Cases, newCaseResult(run, s, c, solved.of(c)))
 		}
 		whole := OfSuite(s)
 		if run.Header.Options.Shard != "" {

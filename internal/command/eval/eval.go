@@ -4,6 +4,7 @@ package eval
 import (
 	"context"
 
+	"github.com/driftstat/driftstat/internal/command/history"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
@@ -25,36 +26,43 @@ func Run(ctx context.Context, options settings.Options, suites []*suite.Suite) (
 func evaluate(
 	ctx context.Context, command engine.Command, options settings.Options, suites []*suite.Suite,
 ) (*result.Result, error) {
+	var r *result.Result
+	command = history.Summarising(command, func(run *engine.Run) *result.Result {
+		r = summary.Of(run)
+		return r
+	})
 	session, err := engine.Start(ctx, command, options, suites)
 	if err != nil {
 		return nil, err
 	}
 	stopped := session.Execute(ctx)
-	if stopped == nil {
-		return judged(ctx, options, session.Run)
+	if r == nil {
+		r = summary.Of(session.Run)
 	}
-	r := summary.Of(session.Run)
+	if stopped == nil {
+		return checkJudge(ctx, options, session.Run, r)
+	}
 	r.Reason = summary.Blame(stopped, r.Verdict, r.Reason)
 	return r, stopped
 }
 
 // Merge joins the logs of a run's shards, and judges them as one run.
 func Merge(ctx context.Context, options settings.Options, logs []string) (*result.Result, error) {
-	run, err := engine.Merge(ctx, options, logs)
+	run, err := engine.Merge(ctx, history.Summarising(engine.Command{}, summary.Of), options, logs)
 	if run == nil {
 		return nil, err
 	}
 	if err != nil {
 		return summary.Of(run), err
 	}
-	return judged(ctx, options, run)
+	return checkJudge(ctx, options, run, summary.Of(run))
 }
 
 // Conclude judges a log whose samples were drawn elsewhere, and ends it with its conclusion.
 func Conclude(ctx context.Context, options settings.Options, log string) (*result.Result, error) {
-	run, err := engine.Conclude(ctx, options, log)
+	run, err := engine.Conclude(ctx, history.Summarising(engine.Command{}, summary.Of), options, log)
 	if err != nil {
 		return nil, err
 	}
-	return judged(ctx, options, run)
+	return checkJudge(ctx, options, run, summary.Of(run))
 }

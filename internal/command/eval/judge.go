@@ -19,10 +19,11 @@ import (
 	"github.com/driftstat/driftstat/result"
 )
 
-// judged summarises a finished run. If a judge's grades have failed it, it first asks whether it
-// was the judge that changed, and logs the answer, so that a report on the log need not ask again.
-func judged(ctx context.Context, options settings.Options, run *engine.Run) (*result.Result, error) {
-	r := summary.Of(run)
+// checkJudge returns a finished run's final result. If a judge's grades have failed it, it asks whether
+// it was the judge that changed, and logs the answer, so that a report on the log need not ask again.
+func checkJudge(
+	ctx context.Context, options settings.Options, run *engine.Run, r *result.Result,
+) (*result.Result, error) {
 	suspects := summary.JudgeSuspects(r, run)
 	if len(suspects) == 0 || run.Unfinished() || r.Judge != nil && r.Judge.Skipped == "" {
 		return r, nil

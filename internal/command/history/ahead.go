@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/driftstat/driftstat/internal/run/runlog"
-	"github.com/driftstat/driftstat/internal/summary"
 )
 
 // mostReaders bounds the logs that are in memory at once.
@@ -29,10 +28,9 @@ func summariseAll(ctx context.Context, logs []runlog.Listing) iter.Seq2[int, rea
 		for first := range turns {
 			turns[first] = make(chan readRun, 1)
 			readers.Go(func() {
-				intervals := summary.Intervals{}
 				for i := first; i < len(logs) && ctx.Err() == nil; i += len(turns) {
 					select {
-					case turns[first] <- readOne(ctx, logs[i], intervals):
+					case turns[first] <- readOne(ctx, logs[i]):
 					case <-ctx.Done():
 					}
 				}
@@ -51,11 +49,11 @@ func summariseAll(ctx context.Context, logs []runlog.Listing) iter.Seq2[int, rea
 	}
 }
 
-func readOne(ctx context.Context, log runlog.Listing, intervals summary.Intervals) (read readRun) {
+func readOne(ctx context.Context, log runlog.Listing) (read readRun) {
 	if isSummary(log.Path) {
 		read.run, read.err = readSummary(log.Path)
 	} else {
-		read.run, read.err = cachedSummary(ctx, log, intervals)
+		read.run, read.err = summarise(ctx, log.Path)
 	}
 	return read
 }

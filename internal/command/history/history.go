@@ -162,6 +162,7 @@ func (c *caseTrail) trend(episodes []episode) result.CaseHistory {
 	trend := result.CaseHistory{
 		Suite: c.suite.label, Name: c.name, Verdict: result.Steady,
 		Retired: c.suite.known[c.name] == nil, Alarms: []result.Alarm{},
+		Nights: make([]result.CaseNight, 0, len(c.nights)),
 	}
 	for _, o := range c.nights {
 		trend.Nights = append(trend.Nights, o.CaseNight)

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -235,10 +236,14 @@ func (r *historyReader) add(s *suiteTrail, night int, c *caseSummary, o *observa
 	}
 	o.Night = night
 	place, _ := trail.place(night)
+	// An approval lasts many nights, which can share its means.
+	if place > 0 && maps.Equal(o.approvedMeasures, trail.nights[place-1].approvedMeasures) {
+		o.approvedMeasures = trail.nights[place-1].approvedMeasures
+	}
 	trail.nights = slices.Insert(trail.nights, place, o)
 	n := r.nights[night]
 	n.heed(o.Verdict)
 	if c.Samples > 0 {
-		n.rates = append(n.rates, c.rate)
+		n.rates = append(n.rates, c.Unbiased.Rate())
 	}
 }

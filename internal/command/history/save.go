@@ -16,10 +16,9 @@ import (
 	"time"
 
 	"github.com/driftstat/driftstat/internal/atomicfile"
+	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
-	"github.com/driftstat/driftstat/internal/summary"
-	"github.com/driftstat/driftstat/stats"
 )
 
 const (
@@ -47,7 +46,6 @@ func Save(ctx context.Context, paths []string, folder string) (int, error) {
 		return 0, err
 	}
 	written := map[string]bool{}
-	intervals := summary.Intervals{}
 	for _, log := range listed {
 		// Of the copies of a run, the fullest comes first.
 		id := sha256.Sum256(fmt.Append(nil, log.Started.UnixNano(), log.Options.Shard, log.Suites))
@@ -55,7 +53,7 @@ func Save(ctx context.Context, paths []string, folder string) (int, error) {
 		if written[name] || isSummary(log.Path) {
 			continue
 		}
-		run, err := summarise(ctx, log.Path, intervals)
+		run, err := summarise(ctx, log.Path)
 		if err == nil {
 			err = writeSummary(filepath.Join(folder, name), log, run)
 		}
@@ -129,7 +127,7 @@ func readSummaryFile(path string) (file summaryFile, err error) {
 	if err != nil {
 		return file, err
 	}
-	err = json.Unmarshal(data, &file)
+	err = node.DecodeJSON(data, &file)
 	if file.Format > summaryFormat {
 		return file, fmt.Errorf("%s has format %d, and this driftstat reads up to %d; upgrade driftstat",
 			path, file.Format, summaryFormat)
@@ -150,33 +148,13 @@ func readSummary(path string) (*runSummary, error) {
 		return nil, err
 	}
 	var run runSummary
-	if json.Unmarshal(file.Run, &run) != nil {
+	if node.DecodeJSON(file.Run, &run) != nil {
 		return nil, damagedSummary(path)
 	}
 	for _, s := range run.Suites {
-		if s == nil || s.Suite == nil || len(s.Cases) != len(s.Suite.Cases) {
+		if !s.link() {
 			return nil, damagedSummary(path)
-		}
-		for i, c := range s.Cases {
-			if c == nil || s.Suite.Cases[i] == nil || !c.valid() {
-				return nil, damagedSummary(path)
-			}
-			c.of = s.Suite.Cases[i]
-			if c.Samples > 0 {
-				c.rate = c.storedRate()
-			}
 		}
 	}
 	return &run, nil
-}
-
-// storedRate is the case's rate as far as a stored summary can give it.
-func (c *caseSummary) storedRate() stats.CaseRate { return stats.NewCaseRate(c.Unbiased, nil, false) }
-
-func (c *caseSummary) valid() bool {
-	isCount := func(c stats.Count) bool { return 0 <= c.Passes && c.Passes <= c.N }
-	isOutside := func(place int32) bool { return place < 0 || int(place) >= c.Samples }
-	return isCount(stats.Count{Passes: c.Passes, N: c.Samples}) && isCount(c.Approved) && isCount(c.Unbiased) &&
-		(c.Unbiased.N > 0) == (c.Samples > 0) && slices.IsSorted(c.Failures) &&
-		!slices.ContainsFunc(c.Failures, isOutside)
 }

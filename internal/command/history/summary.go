@@ -1,18 +1,13 @@
 package history
 
 import (
-	"cmp"
-	"context"
 	"fmt"
-	"hash/fnv"
 	"slices"
 
 	"github.com/driftstat/driftstat/internal/measure"
 	"github.com/driftstat/driftstat/internal/phrase"
 	"github.com/driftstat/driftstat/internal/run/engine"
 	"github.com/driftstat/driftstat/internal/run/plan"
-	"github.com/driftstat/driftstat/internal/run/runlog"
-	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/summary"
 	"github.com/driftstat/driftstat/internal/warn"
@@ -24,7 +19,7 @@ import (
 // no output and no error's message.
 type runSummary struct {
 	// Log is where the run's log was.
-	Log        string          `json:"log"`
+	Log        string          `json:"log,omitempty"`
 	Commit     string          `json:"commit,omitempty"`
 	Unfinished bool            `json:"unfinished,omitempty"`
 	Suites     []*suiteSummary `json:"suites"`
@@ -34,9 +29,12 @@ type runSummary struct {
 
 type suiteSummary struct {
 	// Suite is as the log's header has it, so that a history can say what changed.
-	Suite *suite.Suite `json:"suite"`
-	// Cases has an entry for each of the suite's cases, in order.
-	Cases []*caseSummary `json:"cases"`
+	// The summary that a log ends with does not repeat it.
+	Suite *suite.Suite `json:"suite,omitempty"`
+	// Cases has an entry for each of the suite's cases, in order. A shard has only its
+	// own, and then Places holds the place of each among the suite's.
+	Cases  []*caseSummary `json:"cases"`
+	Places []int          `json:"places,omitempty"`
 	// Models are the versions that were served, and Skipped the tests that the suite skips.
 	Models   []string `json:"models,omitempty"`
 	Skipped  []string `json:"skipped,omitempty"`
@@ -54,8 +52,8 @@ type caseSummary struct {
 	PassRate stats.Estimate `json:"pass_rate"`
 	// Drawn counts all the case's samples, those that were left out included.
 	Drawn int `json:"drawn"`
-	// Unbiased counts the samples whose number did not depend on their outcomes.
-	Unbiased stats.Count `json:"unbiased"`
+	// Unbiased gives the case's part in the night's pass rate.
+	Unbiased plan.RateBasis `json:"unbiased"`
 	// Failures holds the places of the failures among the passes and failures, ascending.
 	Failures []int32 `json:"failures,omitempty"`
 	// Measures holds the mean of each, and ApprovedMeasures the means that they were held to.
@@ -71,44 +69,80 @@ type caseSummary struct {
 	// Hash tells the samples from those of any other run.
 	Hash uint64 `json:"hash,string"`
 
-	// of is the case, and rate its part in the night's pass rate if it has a sample.
-	of   *suite.Case
-	rate stats.CaseRate
+	of *suite.Case
 }
 
-// summarise reads a run's log.
-func summarise(ctx context.Context, path string, intervals summary.Intervals) (*runSummary, error) {
-	source, err := runlog.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	run, err := engine.Read(ctx, settings.Options{}, source)
-	if err != nil {
-		return nil, err
-	}
-	out := &runSummary{Log: path, Commit: run.Header.Commit, Unfinished: run.Unfinished()}
-	cases := map[*engine.CaseRun]*caseSummary{}
-	judged := summary.Of(run)
+// newSummary takes a run, its result, and the samples that were counted in it.
+func newSummary(run *engine.Run, judged *result.Result, counted countedSamples) *runSummary {
+	out := &runSummary{Log: run.Path, Commit: run.Header.Commit, Unfinished: run.Unfinished()}
+	results := judged.Cases
 	for _, s := range run.Suites {
 		summarised := &suiteSummary{
-			Suite: s.Suite, Models: s.Account.Models, Skipped: skippedIn(run, s), Replayed: s.Replayed(),
+			Suite: s.Suite, Places: placesOf(s), Models: s.Account.Models, Skipped: skippedIn(run, s),
+			Replayed: s.Replayed(),
 		}
 		summarised.JudgeChanged = judged.Judge != nil && slices.ContainsFunc(judged.Judge.Grades,
 			func(g result.Regrade) bool { return g.Changed && g.Suite == s.Suite.Name })
-		for _, c := range s.Cases {
-			own := judged.Cases[len(cases)]
-			cases[c] = summariseCase(c, intervals)
-			cases[c].take(judged, own, s.Suite.Measures)
-			summarised.Cases = append(summarised.Cases, cases[c])
+		for i, c := range s.Cases {
+			own := summariseCase(c, counted[c])
+			own.take(judged, results[i], s.Suite.Measures)
+			summarised.Cases = append(summarised.Cases, own)
 		}
+		results = results[len(s.Cases):]
 		out.Suites = append(out.Suites, summarised)
 	}
 	if !out.Unfinished && run.Header.Options.Shard == "" && !run.Header.Options.Filtered() {
 		out.judgeSuites(run, judged)
 	}
-	err = addSamples(ctx, run, cases)
-	out.warnings = source.Warnings()
-	return out, err
+	return out
+}
+
+// placesOf returns nil if the run has all the suite's cases.
+func placesOf(s *engine.SuiteRun) (places []int) {
+	if len(s.Cases) == len(s.Suite.Cases) {
+		return nil
+	}
+	for place, c := range s.Suite.Cases {
+		if len(places) < len(s.Cases) && s.Cases[len(places)].Case == c {
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
+// link joins each case of a stored summary to the suite's, and reports whether the summary is sound.
+func (s *suiteSummary) link() bool {
+	if s == nil || s.Suite == nil || slices.Contains(s.Suite.Cases, nil) {
+		return false
+	}
+	taken := s.Suite.Cases
+	if s.Places != nil || len(s.Cases) == 0 {
+		taken = nil
+	}
+	for _, place := range s.Places {
+		if place < 0 || place >= len(s.Suite.Cases) {
+			return false
+		}
+		taken = append(taken, s.Suite.Cases[place])
+	}
+	if len(taken) != len(s.Cases) {
+		return false
+	}
+	for i, c := range s.Cases {
+		if c == nil || !c.valid() {
+			return false
+		}
+		c.of = taken[i]
+	}
+	return true
+}
+
+func (c *caseSummary) valid() bool {
+	isCount := func(c stats.Count) bool { return 0 <= c.Passes && c.Passes <= c.N }
+	isOutside := func(place int32) bool { return place < 0 || int(place) >= c.Samples }
+	return isCount(stats.Count{Passes: c.Passes, N: c.Samples}) && isCount(c.Approved) && c.Unbiased.Valid() &&
+		(c.Unbiased.N > 0) == (c.Samples > 0) && slices.IsSorted(c.Failures) &&
+		!slices.ContainsFunc(c.Failures, isOutside)
 }
 
 func skippedIn(run *engine.Run, s *engine.SuiteRun) (names []string) {
@@ -120,16 +154,14 @@ func skippedIn(run *engine.Run, s *engine.SuiteRun) (names []string) {
 	return names
 }
 
-func summariseCase(c *engine.CaseRun, intervals summary.Intervals) *caseSummary {
+// summariseCase accepts nil samples, for a case that has none.
+func summariseCase(c *engine.CaseRun, samples *caseSamples) *caseSummary {
 	out := &caseSummary{
-		Counts: summary.CountsIn(c), PassRate: intervals.Of(c), Drawn: c.Tally.Next(),
-		Unbiased: c.Tally.Count, NoGate: summary.GateOf(c) == result.NoGate, of: c.Case,
+		Counts: summary.CountsIn(c), Drawn: c.Tally.Next(), Unbiased: c.Rule.RateBasis(c.Tally),
+		NoGate: summary.GateOf(c) == result.NoGate, of: c.Case,
 	}
-	if c.Rule.Stopping.RoundOne > 0 && c.Tally.RoundOne.N > 0 {
-		out.Unbiased = c.Tally.RoundOne
-	}
-	if c.Tally.N > 0 {
-		out.rate = c.Rate()
+	if samples != nil {
+		out.Failures, out.Hash = samples.failures(), samples.hash
 	}
 	if c.Rule.IsApproved() {
 		out.Approved = c.Rule.Approved
@@ -142,7 +174,7 @@ func summariseCase(c *engine.CaseRun, intervals summary.Intervals) *caseSummary 
 
 // take copies what the run concluded of the case.
 func (c *caseSummary) take(run *result.Result, own result.CaseResult, settings measure.Settings) {
-	c.Verdict = own.Verdict
+	c.Verdict, c.PassRate = own.Verdict, own.PassRate
 	reference := own.MinPassRate
 	if c.Approved.N > 0 {
 		reference = c.Approved.Rate()
@@ -167,40 +199,6 @@ func (c *caseSummary) take(run *result.Result, own result.CaseResult, settings m
 
 // isOf reports whether a part of a result belongs to the suite. A part names its suite only if the result has several.
 func isOf(named, suite string) bool { return named == "" || named == suite }
-
-// addSamples reads the order of each case's outcomes, which the run does not keep.
-func addSamples(ctx context.Context, run *engine.Run, cases map[*engine.CaseRun]*caseSummary) error {
-	type outcome struct {
-		sample int
-		passed bool
-	}
-	outcomes := map[*caseSummary][]outcome{}
-	hash := fnv.New64a()
-	err := run.EachCounted(ctx, run.Source, func(counted *engine.CaseRun, record *runlog.Record) {
-		if record.Unscored() {
-			return
-		}
-		c := cases[counted]
-		hash.Reset()
-		_, _ = fmt.Fprint(hash, record.Key, *cmp.Or(record.LatencyMS, new(0.0)))
-		if record.Reply != nil {
-			_, _ = hash.Write([]byte(record.Output))
-		}
-		c.Hash += hash.Sum64()
-		if o := record.Outcome(); o != plan.Errored && o != plan.LeftOut {
-			outcomes[c] = append(outcomes[c], outcome{record.Sample, o == plan.Passed})
-		}
-	})
-	for c, list := range outcomes {
-		slices.SortFunc(list, func(a, b outcome) int { return cmp.Compare(a.sample, b.sample) })
-		for place, o := range list {
-			if !o.passed {
-				c.Failures = append(c.Failures, int32(place))
-			}
-		}
-	}
-	return err
-}
 
 const judgeChanged = "the judge changed, so that run is left out of the evidence"
 

@@ -29,4 +29,6 @@ type Command struct {
 	Counted func(c *CaseRun, record *runlog.Record)
 	// Wording tests a finished run's answers against the approved ones. The log, which lacks those, ends with its result.
 	Wording func(run *Run) *result.Drift
+	// Summarise returns what else a finished run's log ends with, to be read without its samples, or nil.
+	Summarise func(run *Run) any
 }

@@ -29,16 +29,20 @@ func (r *Run) conclude(log *runlog.Writer, logged []runlog.Concluded) error {
 	if r.command.Wording != nil {
 		r.Drift = r.command.Wording(r)
 	}
-	return log.Conclude(cases, r.Drift)
+	var summary any
+	if r.command.Summarise != nil {
+		summary = r.command.Summarise(r)
+	}
+	return log.Conclude(cases, r.Drift, summary)
 }
 
 // Conclude loads a log whose samples were gathered from elsewhere, and ends it with its conclusion if it is finished.
-func Conclude(ctx context.Context, options settings.Options, path string) (*Run, error) {
+func Conclude(ctx context.Context, command Command, options settings.Options, path string) (*Run, error) {
 	log, source, err := runlog.Reopen(path)
 	if err != nil {
 		return nil, err
 	}
-	run, err := Read(ctx, options, source)
+	run, err := Load(ctx, command, options, source, nil)
 	if err == nil {
 		err = run.conclude(log, source.Conclusion)
 	}

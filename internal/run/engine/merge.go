@@ -27,7 +27,7 @@ type shardLog struct {
 
 // Merge joins the logs of shards in a new log, and returns its run. If cases
 // lack samples it returns the run too, with an error that names their shards.
-func Merge(ctx context.Context, options settings.Options, paths []string) (*Run, error) {
+func Merge(ctx context.Context, command Command, options settings.Options, paths []string) (*Run, error) {
 	// Only Strict may differ from how the shards were run.
 	options = settings.Options{Strict: options.Strict, Log: options.Log, Progress: options.Progress}
 	logs, err := openShards(ctx, options, paths)
@@ -50,7 +50,7 @@ func Merge(ctx context.Context, options settings.Options, paths []string) (*Run,
 	if err := joinShards(ctx, path, &header, logs); err != nil {
 		return nil, err
 	}
-	merged, err := Conclude(ctx, options, path)
+	merged, err := Conclude(ctx, command, options, path)
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ func answered(samples, errors int) stats.Count {
 // ErrorsUndoPass reports whether a case that passed, and had so many errors of its own, cannot be said to.
 func (r Rule) ErrorsUndoPass(t Tally, errors int) bool {
 	excess := int(math.Round(r.excessErrors(t, errors)))
-	if excess <= 0 || r.ErrorsAside {
+	if excess <= 0 || r.EarlierFormat {
 		return false
 	}
 	counted := r.countingErrors(t, excess)
@@ -66,7 +66,7 @@ func ErrorsUndoSuite(cases []*Case, errors []int) bool {
 	var now, then stats.Count
 	var excess, tested float64
 	for i, c := range cases {
-		if c.Rule.Role == Apart || c.Rule.ErrorsAside || c.Tally.N == 0 {
+		if c.Rule.Role == Apart || c.Rule.EarlierFormat || c.Tally.N == 0 {
 			continue
 		}
 		now = sum(now, answered(c.Tally.N, errors[i]))

@@ -55,8 +55,9 @@ type Rule struct {
 	WarmUp bool `json:"warm_up,omitempty"`
 	// MaxErrorRate is the share of Samples that may end in errors.
 	MaxErrorRate float64 `json:"max_error_rate"`
-	// ErrorsAside says that errors within that share never undo a pass, as in the logs of earlier releases.
-	ErrorsAside bool `json:"errors_aside,omitempty"`
+	// EarlierFormat marks a rule from the log of an earlier release. Errors within that share never
+	// undo its pass, and it does not look ahead to samples that are yet to come.
+	EarlierFormat bool `json:"errors_aside,omitempty"`
 
 	Reference
 	// Tests is the number of tests that share Alpha for false alarms.

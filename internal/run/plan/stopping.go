@@ -31,22 +31,42 @@ func (r Rule) AsStored(drawn Stopping, samples int) Rule {
 	return r
 }
 
-// Rate estimates the case's pass rate without the bias of its stopping. The
-// tally must have a sample.
-func (r Rule) Rate(t Tally) stats.CaseRate {
+// A RateBasis is all that an unbiased estimate of a case's pass rate rests on.
+type RateBasis struct {
+	stats.Count
+	// Stopping is zero if the number of samples in the count did not depend on their outcomes.
+	Stopping Stopping `json:"stopping,omitzero"`
+	// Halted says that the last of them broke an invariant, which ended the case.
+	Halted bool `json:"halted,omitempty"`
+}
+
+// RateBasis returns the samples that the case's pass rate is estimated from, and how they ended.
+func (r Rule) RateBasis(t Tally) RateBasis {
 	halted := r.StopAtViolation && !r.IsStored() && t.Violations > 0
+	if r.Stopping.Enough == 0 && r.Stopping.RoundOne > 0 && t.RoundOne.N > 0 {
+		return RateBasis{Count: t.RoundOne, Halted: halted && t.RoundOne.N == t.N}
+	}
+	return RateBasis{Count: t.Count, Stopping: r.Stopping, Halted: halted}
+}
+
+// Valid reports whether a basis that was read from a file can be used.
+func (b RateBasis) Valid() bool { return 0 <= b.Passes && b.Passes <= b.N && b.Stopping.valid() }
+
+// Rate estimates the pass rate without the bias of early stopping. There must be a sample.
+func (b RateBasis) Rate() stats.CaseRate {
 	var stops func(stats.Count) bool
-	switch stopping := r.Stopping; {
-	case stopping.Enough > 0:
-		stops = func(c stats.Count) bool { return c.Passes >= stopping.Enough }
-	case stopping.RoundOne > 0 && t.RoundOne.N > 0:
-		return stats.NewCaseRate(t.RoundOne, nil, halted && t.RoundOne.N == t.N)
-	case stopping.Gate.Samples > 0:
-		gate := stats.SharedGate(stopping.Gate)
+	switch {
+	case b.Stopping.Enough > 0:
+		stops = func(c stats.Count) bool { return c.Passes >= b.Stopping.Enough }
+	case b.Stopping.Gate.Samples > 0:
+		gate := stats.SharedGate(b.Stopping.Gate)
 		stops = func(c stats.Count) bool { return gate.Decide(c) != stats.Undecided }
 	}
-	return stats.NewCaseRate(t.Count, stops, halted)
+	return stats.NewCaseRate(b.Count, stops, b.Halted)
 }
+
+// Rate is that of the tally's [RateBasis].
+func (r Rule) Rate(t Tally) stats.CaseRate { return r.RateBasis(t).Rate() }
 
 // Interval estimates the case's pass rate, allowing for early stopping.
 func (r Rule) Interval(t Tally) stats.Estimate {

@@ -30,7 +30,7 @@ func (r Rule) judgeRate(t Tally) result.Verdict {
 	mostPasses := t.Passes + limit - t.N
 	switch r.Kind {
 	case Gate:
-		looksAhead := r.Drawing == Fixed && !r.ErrorsAside // the rules of earlier formats do not
+		looksAhead := r.Drawing == Fixed && !r.EarlierFormat
 		if looksAhead && r.Gate(t).Decide(stats.Count{Passes: mostPasses, N: limit}) == stats.Fail {
 			return result.Fail
 		}

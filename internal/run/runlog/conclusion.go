@@ -22,10 +22,13 @@ type conclusionLine struct {
 	Drift      *result.Drift `json:"drift,omitempty"`
 }
 
-// Conclude logs how the cases ended, and what the test of wording found, if it was made.
-// Any sample or score that is logged later voids it.
-func (w *Writer) Conclude(cases []Concluded, drift *result.Drift) error {
-	return w.write(conclusionLine{cases, drift})
+// Conclude logs how the cases ended. drift is what the test of wording found, and summary is for
+// [ReadSummary]; either may be nil. Any sample or score that is logged later voids the conclusion.
+func (w *Writer) Conclude(cases []Concluded, drift *result.Drift, summary any) error {
+	return w.write(struct {
+		conclusionLine
+		Summary *sealed[any] `json:"summary,omitempty"`
+	}{conclusionLine{cases, drift}, w.seal(summary)})
 }
 
 func (c conclusionLine) valid() bool {

@@ -1,6 +1,7 @@
 package runlog
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftstat/driftstat/internal/input/node"
 	"github.com/driftstat/driftstat/internal/run/settings"
 	"github.com/driftstat/driftstat/internal/suite"
 	"github.com/driftstat/driftstat/internal/text"
@@ -132,8 +134,7 @@ func ReadHeader(path string) (header *Header, err error) {
 	return header, err
 }
 
-// readListed is [ReadHeader], but may leave out all that a [Listing] lacks. The cases and their approvals are
-// most of a header.
+// readListed is [ReadHeader], but may leave out all that a [Listing] lacks.
 func readListed(path string) (*Header, error) {
 	var listed struct {
 		Format    int
@@ -146,7 +147,7 @@ func readListed(path string) (*Header, error) {
 			TargetName string `json:"target_name"`
 		}
 	}
-	err := readFirstLine(path, func(l line) error { return decodeJSON(l.text, &listed) })
+	err := decodeOpening(path, &listed)
 	if err != nil || listed.Driftstat == nil || listed.Format != Format || len(listed.Suites) == 0 {
 		return ReadHeader(path)
 	}
@@ -155,6 +156,18 @@ func readListed(path string) (*Header, error) {
 		header.Suites = append(header.Suites, &suite.Suite{Name: s.Name, Path: s.Path, TargetName: s.TargetName})
 	}
 	return header, nil
+}
+
+// decodeOpening decodes a header as far as its suites, and so not its approvals, which are most of it.
+// It fails if a suite holds the key that it stops at.
+func decodeOpening[T any](path string, into *T) error {
+	return readFirstLine(path, func(l line) error {
+		opening, _, found := bytes.Cut(l.text, []byte(`,"case_rules":`))
+		if found {
+			opening = append(slices.Clip(opening), '}')
+		}
+		return node.DecodeJSON(opening, into)
+	})
 }
 
 // readFirstLine reads nothing of what is not a regular file, as a pipe can be read only once.

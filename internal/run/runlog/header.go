@@ -138,7 +138,7 @@ func (p *headerProbe) validate() error {
 // parseHeader returns nil if the line is not a log's header.
 func parseHeader(l line) (*Header, error) {
 	var probe headerProbe
-	err := decodeJSON(l.text, &probe)
+	err := node.DecodeJSON(l.text, &probe)
 	if probe.Driftstat == nil {
 		if bytes.HasPrefix(l.text, []byte(`{"format":`)) && !json.Valid(l.text) {
 			return nil, damagedHeader(l, err)
@@ -165,7 +165,7 @@ func DecodeHeader(text []byte) (*Header, error) {
 		Header
 		Rules []json.RawMessage `json:"rules"`
 	}
-	if err := decodeJSON(text, &stored); err != nil {
+	if err := node.DecodeJSON(text, &stored); err != nil {
 		return nil, err
 	}
 	h := &stored.Header

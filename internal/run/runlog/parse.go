@@ -1,12 +1,8 @@
 package runlog
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
 	"math"
-
-	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/driftstat/driftstat/internal/input/node"
 )
@@ -23,19 +19,9 @@ type logLine struct {
 	conclusionLine
 }
 
-// decodeJSON is json.Unmarshal in a third of the time, as a log has millions of lines and a history many logs.
-func decodeJSON[T any](text []byte, into *T) error {
-	err := fastjson.Unmarshal(text, into)
-	if err != nil {
-		// The standard decoder's errors are those that JSONFault can explain.
-		return cmp.Or(json.Unmarshal(text, into), err)
-	}
-	return nil
-}
-
 func parseLogLine(l line) (*logLine, error) {
 	var parsed logLine
-	err := decodeJSON(l.text, &parsed)
+	err := node.DecodeJSON(l.text, &parsed)
 	if err == nil && !parsed.valid() {
 		err = errors.New("its conclusion is out of range")
 	} else if err == nil && parsed.Scores == nil && parsed.Amend == nil && parsed.Conclusion == nil && !parsed.isSample() {

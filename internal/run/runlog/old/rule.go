@@ -41,7 +41,7 @@ const quantile = 0.1
 func (r Rule) Upgrade() plan.Rule {
 	rule := plan.Rule{
 		Drawing: plan.Fixed, Samples: r.Samples, Tests: r.Tests, MaxErrorRate: r.MaxErrorRate,
-		StopAtViolation: r.StopAtViolation, WarmUp: r.WarmUp, ErrorsAside: true,
+		StopAtViolation: r.StopAtViolation, WarmUp: r.WarmUp, EarlierFormat: true,
 		Reference: plan.Reference{
 			MinRate: r.MinRate, Approved: stats.Count{Passes: r.ApprovedPasses, N: r.ApprovedSamples},
 		},
