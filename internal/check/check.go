@@ -136,13 +136,14 @@ func Compile(spec Spec, env Env) (Check, error) {
 		wanted += " not"
 	}
 	wanted += " to " + t.want
+	focuses := spec.has(readsJSON) || spec.Field != ""
 
 	return func(ctx context.Context, s *Subject) (Outcome, error) {
 		v := &view{Subject: s, text: s.Reply.Output}
 		if spec.Plain && spec.Field == "" {
 			v.makePlain()
 		}
-		if spec.has(readsJSON) || spec.Field != "" {
+		if focuses {
 			if problem := v.focus(field, spec.Strict); problem != "" {
 				return Outcome{Detail: wanted + ", got " + problem}, nil
 			}

@@ -3,8 +3,6 @@ package cli
 import (
 	"errors"
 	"math"
-	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -46,10 +44,7 @@ under the present checks and stores the result.`,
 		if options.From == "" && cmd.Flags().Changed("from") {
 			return errors.New("--from is empty; give it a log, or latest")
 		}
-		// Most of the heap is a large suite's cases, which live to the end. By default Go would let it double.
-		if os.Getenv("GOGC") == "" {
-			defer debug.SetGCPercent(debug.SetGCPercent(30))
-		}
+		defer collectOften()()
 		paths := expandGlobs(args)
 		if err := a.prepare(&options, out, append(storedFiles(options.From), paths...)...); err != nil {
 			return err

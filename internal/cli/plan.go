@@ -2,7 +2,6 @@ package cli
 
 import (
 	"math"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -36,8 +35,7 @@ func (a *app) planCommand() *cobra.Command {
 		if err := out.validate(); err != nil {
 			return err
 		}
-		// Most of what a plan holds is its suites, so Go's doubling of the heap would waste as much again.
-		defer debug.SetGCPercent(debug.SetGCPercent(25))
+		defer collectOften()()
 		suites, err := loadSuites(expandGlobs(args))
 		if err != nil {
 			return err

@@ -9,7 +9,7 @@ import (
 // prompt can be read only once a reply to it has begun, so one sample of a case
 // should then finish before its others start.
 func CachesPrompts(service suite.Service) bool {
-	return TraitsOf(service).CachesPrompts && service.WantsPromptCache()
+	return service.WantsPromptCache() && TraitsOf(service).CachesPrompts
 }
 
 // CacheSaving returns the US dollars that prompt caching takes off the list price
@@ -18,7 +18,7 @@ func CachesPrompts(service suite.Service) bool {
 // negative if the prompt is sent too seldom to repay the writing.
 func CacheSaving(s *suite.Suite, promptTokens int, samples float64) float64 {
 	model, err := s.Target.ModelName()
-	if err != nil || !TraitsOf(s.Target).CachesPrompts || promptTokens < price.ShortestCached(model) || samples < 1 {
+	if err != nil || samples < 1 || promptTokens < price.ShortestCached(model) || !TraitsOf(s.Target).CachesPrompts {
 		return 0
 	}
 	p, _ := s.Prices.Lookup(model)

@@ -4,8 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
+	"sync/atomic"
+
+	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/driftstat/driftstat/internal/call/fault"
 	"github.com/driftstat/driftstat/internal/call/httpcall"
@@ -16,15 +20,29 @@ type endpoint struct {
 	client *httpcall.Client
 	url    string
 	header http.Header
+	// template, once made, is a request whose address and header all that are posted share.
+	template *atomic.Pointer[http.Request]
 }
 
 func newEndpoint(url string, header http.Header) endpoint {
-	return endpoint{httpcall.New(httpcall.MaxReply), url, header}
+	return endpoint{httpcall.New(httpcall.MaxReply), url, header, new(atomic.Pointer[http.Request])}
 }
 
 // post makes one call, and returns the body of a success.
 func (e endpoint) post(ctx context.Context, body any) ([]byte, error) {
-	return e.client.JSON(ctx, http.MethodPost, e.url, e.header, body)
+	if e.template.Load() == nil {
+		template, err := httpcall.NewRequest(context.Background(), http.MethodPost, e.url, e.header, struct{}{})
+		if err != nil {
+			return nil, err
+		}
+		e.template.Store(template)
+	}
+	request, err := httpcall.WithPayload(ctx, e.template.Load(), body)
+	if err != nil {
+		return nil, err
+	}
+	_, reply, err := e.client.Send(request)
+	return reply, err
 }
 
 // postWith is post with further fields, of which those that the body sets itself are left out.
@@ -53,6 +71,15 @@ func (e endpoint) postWith(ctx context.Context, body any, further map[string]any
 		all["tools"] = append(offered, given...)
 	}
 	return e.post(ctx, all)
+}
+
+// decodeReply is json.Unmarshal in a third of the time. Raw fields are parts of raw, not copies.
+func decodeReply(raw []byte, into any) error {
+	rest, err := fastjson.Parse(raw, into, fastjson.DontCopyRawMessage)
+	if err == nil && len(rest) > 0 {
+		return errors.New("more follows the JSON")
+	}
+	return err
 }
 
 // unreadable returns the fault for a model API's success that lacks what was

@@ -65,7 +65,8 @@ func (c *openAIConfig) open(o opening) (sampler.Target, error) {
 	case "responses":
 		return o.toolLoop(responses), nil
 	default:
-		return o.toolLoop(&eitherAPI{chat: chat, responses: responses}), nil
+		chatless := onlyResponses().MatchString(o.model)
+		return o.toolLoop(&eitherAPI{chat: chat, responses: responses, chatless: chatless}), nil
 	}
 }
 
@@ -82,13 +83,15 @@ var (
 type eitherAPI struct {
 	chat      *openAIChat
 	responses *openAIResponses
-	served    feature
+	// chatless says that the model's name is of one that the chat API does not serve.
+	chatless bool
+	served   feature
 }
 
 func (e *eitherAPI) turn(ctx context.Context, q question) (turn, error) {
 	reasons := e.chat.extra["reasoning_effort"] != "none"
 	toolsNeedIt := len(q.tools) > 0 && reasons && toolsNeedResponses().MatchString(e.chat.model)
-	if !toolsNeedIt && !onlyResponses().MatchString(e.chat.model) {
+	if !toolsNeedIt && !e.chatless {
 		return e.chat.turn(ctx, q)
 	}
 	return e.served.try(

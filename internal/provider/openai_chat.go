@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftstat/driftstat/internal/lazy"
 	"github.com/driftstat/driftstat/internal/suite"
+	"github.com/driftstat/driftstat/sampler"
 )
 
 // An openAIChat is a model behind the chat completions API.
@@ -30,7 +31,7 @@ func (c *openAIChat) turn(ctx context.Context, q question) (turn, error) {
 	if q.MaxTokens == 0 || c.extra["max_completion_tokens"] != nil || takesMaxCompletionTokens().MatchString(c.model) {
 		return c.send(ctx, q, renamed)
 	}
-	request.MaxTokens = q.MaxTokens //nolint:staticcheck // Ollama knows only this name.
+	request.MaxTokens = q.MaxTokens // Ollama knows only this name
 	return c.maxTokens.try(
 		func() (turn, error) { return c.send(ctx, q, request) },
 		func() (turn, error) { return c.send(ctx, q, renamed) },
@@ -50,17 +51,26 @@ func (c *openAIChat) send(ctx context.Context, q question, request chatRequest) 
 	return t, err
 }
 
-// A chatRequest is go-openai's, with the fields that it lacks or cannot send
-// whole. Its client is not used: that refuses settings by the model's name
-// whatever the server, and takes an error inside a 200 for an answer.
+// A chatRequest has those of go-openai's fields that are sent, some in forms that it lacks. Its
+// client is not used: that refuses settings by the model's name whatever the server, and takes an
+// error inside a 200 for an answer.
 type chatRequest struct {
-	openai.ChatCompletionRequest
-	Messages []any `json:"messages"`
+	Model               string                               `json:"model"`
+	MaxTokens           int                                  `json:"max_tokens,omitempty"`
+	MaxCompletionTokens int                                  `json:"max_completion_tokens,omitempty"`
+	ResponseFormat      *openai.ChatCompletionResponseFormat `json:"response_format,omitempty"`
+	Tools               []openai.Tool                        `json:"tools,omitempty"`
+	Messages            []any                                `json:"messages"`
+	// Stream is sent as false, since some servers stream unless told not to.
+	Stream bool `json:"stream"`
 	// Temperature is a pointer, so that 0 is sent.
 	Temperature  *float64 `json:"temperature,omitempty"`
 	Seed         *int64   `json:"seed,omitempty"`
 	CacheControl any      `json:"cache_control,omitempty"`
 }
+
+// A textMessage is a message without a body. It encodes alike, but in one pass.
+type textMessage sampler.Message
 
 // These models refuse max_tokens, while some servers ignore its successor.
 var takesMaxCompletionTokens = lazy.Regexp(`^(o[134]|gpt-[5-9])`)
@@ -70,10 +80,14 @@ const schemaName = "reply"
 
 // request leaves out the limit on tokens.
 func (c *openAIChat) request(q question) chatRequest {
-	request := chatRequest{Temperature: q.Temperature, Seed: q.Seed}
-	request.Model = c.model
-	for _, m := range q.Messages {
-		request.Messages = append(request.Messages, m)
+	request := chatRequest{Model: c.model, Temperature: q.Temperature, Seed: q.Seed}
+	request.Messages = make([]any, len(q.Messages))
+	for i := range q.Messages {
+		m := &q.Messages[i]
+		request.Messages[i] = m
+		if m.Body == nil {
+			request.Messages[i] = (*textMessage)(m)
+		}
 	}
 	for _, t := range q.earlier {
 		request.Messages = append(request.Messages, t.echo...)

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"strings"
 
-	fastjson "github.com/segmentio/encoding/json"
-
 	"github.com/driftstat/driftstat/internal/call/httpcall"
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/sampler"
@@ -29,9 +27,11 @@ type chatCompletion struct {
 }
 
 type chatMessage struct {
-	Content, Refusal, Reasoning json.RawMessage
-	ReasoningContent            json.RawMessage `json:"reasoning_content"`
-	ToolCalls                   []struct {
+	Content          json.RawMessage `json:"content"`
+	Refusal          json.RawMessage `json:"refusal"`
+	Reasoning        json.RawMessage `json:"reasoning"`
+	ReasoningContent json.RawMessage `json:"reasoning_content"`
+	ToolCalls        []struct {
 		ID       string
 		Function struct {
 			Name      string
@@ -43,8 +43,7 @@ type chatMessage struct {
 // readChatCompletion returns the first choice. Beside an error, the turn holds what was billed.
 func readChatCompletion(raw []byte) (turn, error) {
 	var c chatCompletion
-	// Decoding replies is the largest cost of a call that is ours, and this decoder takes a third of the time.
-	if fastjson.Unmarshal(raw, &c) != nil || len(c.Choices) == 0 {
+	if decodeReply(raw, &c) != nil || len(c.Choices) == 0 {
 		return turn{}, unreadable("chat completion", raw)
 	}
 	choice := c.Choices[0]
@@ -97,11 +96,14 @@ func (m *chatMessage) readInto(t *turn) {
 
 // readContent reads a message's content: text, or a list of typed parts.
 func readContent(content json.RawMessage) (output, thinking string) {
+	if !bytes.HasPrefix(content, []byte("[")) {
+		return text.OfJSON(content), ""
+	}
 	var parts []struct {
 		Type, Text, Refusal string
 		Thinking            json.RawMessage
 	}
-	if !bytes.HasPrefix(content, []byte("[")) || json.Unmarshal(content, &parts) != nil {
+	if json.Unmarshal(content, &parts) != nil {
 		return text.OfJSON(content), ""
 	}
 	for _, part := range parts {

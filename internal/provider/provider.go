@@ -8,6 +8,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/driftstat/driftstat/internal/call/httpcall"
 	"github.com/driftstat/driftstat/internal/call/secret"
@@ -159,39 +160,51 @@ func finished(reply sampler.Reply, secrets *secret.Set) sampler.Reply {
 	reply.Logs = slices.Clone(reply.Logs)
 	reply.Context = slices.Clone(reply.Context)
 	masked := false
-	for _, t := range textsOf(&reply) {
-		if *t == "" {
-			continue
-		}
+	changeTexts(&reply, func(t string) string {
 		// The log is JSON, and must score again as the live reply did.
-		valid := strings.ToValidUTF8(*t, "\uFFFD")
-		*t = secrets.Output(valid)
-		masked = masked || *t != valid
-	}
+		if !utf8.ValidString(t) {
+			t = strings.ToValidUTF8(t, "\uFFFD")
+		}
+		stored := secrets.Output(t)
+		masked = masked || stored != t
+		return stored
+	})
 	if masked {
 		reply.Unmasked = new(raw)
 	}
 	return reply
 }
 
-// textsOf returns every text of a reply that a server can choose.
-func textsOf(r *sampler.Reply) []*string {
-	texts := []*string{&r.Output, &r.Reasoning, &r.ModelFailure, &r.Model, &r.Tier, &r.ID, &r.Finish, &r.Status}
+// changeTexts changes every text of a reply that a server can choose, unless it is empty.
+func changeTexts(r *sampler.Reply, change func(string) string) {
+	apply := func(texts ...*string) {
+		for _, t := range texts {
+			if *t != "" {
+				*t = change(*t)
+			}
+		}
+	}
+	apply(&r.Output, &r.Reasoning, &r.ModelFailure, &r.Model, &r.Tier, &r.ID, &r.Finish, &r.Status)
 	for i := range r.Steps {
-		texts = append(texts, &r.Steps[i].Action, &r.Steps[i].Arguments, &r.Steps[i].Result)
+		apply(&r.Steps[i].Action, &r.Steps[i].Arguments, &r.Steps[i].Result)
 	}
 	for i := range r.Logs {
-		texts = append(texts, &r.Logs[i])
+		apply(&r.Logs[i])
 	}
 	for i := range r.Context {
-		texts = append(texts, &r.Context[i])
+		apply(&r.Context[i])
 	}
-	return texts
 }
 
 // paragraphs joins the texts that are not empty.
-func paragraphs(texts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(texts), func(t string) bool { return t == "" }), "\n\n")
+func paragraphs(texts ...string) (joined string) {
+	for _, t := range texts {
+		if joined != "" && t != "" {
+			joined += "\n\n"
+		}
+		joined += t
+	}
+	return joined
 }
 
 // afterBreak joins what a model wrote before and after a tool call, so that no two words or numbers run together.

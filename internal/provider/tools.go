@@ -81,6 +81,8 @@ func (l *toolLoop) Draw(ctx context.Context, r sampler.Request) (sampler.Reply, 
 		kept, _ := l.unfinished.LoadAndDelete(key)
 		q.earlier, _ = kept.([]turn)
 		q.tools = c.Tools
+	}
+	if len(q.tools) > 0 {
 		room = c.ToolCalls() - len(joinTurns(q.earlier).Steps)
 	}
 	for pauses := 0; pauses <= mostPauses; {

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	fastjson "github.com/segmentio/encoding/json"
-
 	"github.com/driftstat/driftstat/internal/text"
 	"github.com/driftstat/driftstat/sampler"
 )
@@ -23,7 +21,7 @@ func billedReply(model, usage, tier json.RawMessage) sampler.Reply {
 		Tier  string `json:"service_tier"`
 		Speed string
 	}
-	_ = fastjson.Unmarshal(usage, &bill)
+	_ = decodeReply(usage, &bill)
 	reply := sampler.Reply{Model: text.OfJSON(model), Usage: readUsage(usage), CostUSD: readCost(bill.Cost)}
 	// With the user's own key, OpenRouter's cost is only its fee.
 	if upstream := readCost(bill.CostDetails.Upstream); bill.OwnKey && upstream != nil && reply.CostUSD != nil {
@@ -40,8 +38,12 @@ func billedReply(model, usage, tier json.RawMessage) sampler.Reply {
 var standardTiers = []string{"", "default", "auto", "standard", "on_demand"}
 
 // readCost reads US dollars, or returns nil.
-func readCost(raw json.RawMessage) (cost *float64) {
-	if len(raw) == 0 || json.Unmarshal(raw, &cost) != nil || cost == nil || *cost < 0 {
+func readCost(raw json.RawMessage) *float64 {
+	if len(raw) == 0 {
+		return nil
+	}
+	var cost *float64
+	if json.Unmarshal(raw, &cost) != nil || cost == nil || *cost < 0 {
 		return nil
 	}
 	return cost
@@ -71,7 +73,7 @@ func readUsage(raw json.RawMessage) *sampler.Usage {
 		Read              int          `json:"cache_read_input_tokens"`
 		Written           int          `json:"cache_creation_input_tokens"`
 	}
-	if fastjson.Unmarshal(raw, &u) != nil {
+	if decodeReply(raw, &u) != nil {
 		return nil
 	}
 	// OpenAI's details are a part of its input count; Anthropic's cache counts are not.

@@ -110,7 +110,7 @@ func (d *drawing) next(ctx context.Context) (sampling.Job, bool) {
 		Target:  d.metered(s, target),
 		Request: request,
 		Timeout: timeout,
-		Earlier: sampling.Sample{
+		Earlier: &sampling.Sample{
 			Attempts:       s.Earlier.Calls - s.Earlier.Excused,
 			ServiceRetries: s.Earlier.OfService,
 			Timeouts:       s.Earlier.Timeouts,

@@ -3,13 +3,13 @@ package text
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	fastjson "github.com/segmentio/encoding/json"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -183,7 +183,7 @@ func OfJSON(value []byte) string {
 		return string(value) // no string, and a failed decoding is slow
 	}
 	var s string
-	if len(value) > 0 && json.Unmarshal(value, &s) != nil {
+	if len(value) > 0 && fastjson.Unmarshal(value, &s) != nil {
 		return string(value)
 	}
 	return s

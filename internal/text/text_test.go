@@ -1,6 +1,10 @@
 package text
 
-import "testing"
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"testing"
+)
 
 func TestFoldEqualsHeadingsAsPeopleTypeThem(t *testing.T) {
 	for heading, want := range map[string]string{
@@ -23,6 +27,27 @@ func TestTextForMessages(t *testing.T) {
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}
+
+func TestOfJSONReadsAStringAsTheStandardDecoderDoes(t *testing.T) {
+	pieces := []string{
+		"a", " ", "é", "😀", "\xff", "\xc3", `\n`, `\"`, `\\`, `\/`, `\u00e9`, `\u0000`, `\ud83d`, `\ude00`, `\uD83D\uDE00`,
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 20_000 {
+		quoted := `"`
+		for range random.IntN(7) {
+			quoted += pieces[random.IntN(len(pieces))]
+		}
+		quoted += `"`
+		var want string
+		if err := json.Unmarshal([]byte(quoted), &want); err != nil {
+			t.Fatal(err)
+		}
+		if got := OfJSON([]byte(quoted)); got != want {
+			t.Fatalf("OfJSON(%s) = %q, want %q", quoted, got, want)
 		}
 	}
 }

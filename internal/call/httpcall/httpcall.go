@@ -3,11 +3,8 @@
 package httpcall
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -148,40 +145,6 @@ func (b *boundedBody) Read(p []byte) (int, error) {
 		return n, b.client.broken(TransportFault(b.ctx, err, true), true)
 	}
 	return n, err
-}
-
-// JSON sends payload, unless it is nil, as JSON and returns the reply's body.
-func (c *Client) JSON(ctx context.Context, method, address string, header http.Header, payload any) ([]byte, error) {
-	request, err := NewRequest(ctx, method, address, header, payload)
-	if err != nil {
-		return nil, err
-	}
-	_, body, err := c.Send(request)
-	return body, err
-}
-
-// NewRequest returns a request that sends payload, unless it is nil, as JSON.
-func NewRequest(ctx context.Context, method, address string, header http.Header, payload any) (*http.Request, error) {
-	var content io.Reader
-	if payload != nil {
-		encoded, err := json.Marshal(payload)
-		if err != nil {
-			return nil, err
-		}
-		content = bytes.NewReader(encoded)
-	}
-	request, err := http.NewRequestWithContext(ctx, method, address, content)
-	if err != nil {
-		return nil, fault.New(fault.Fatal, "bad request: %w", withoutURL(err))
-	}
-	if payload != nil {
-		request.Header.Set("Content-Type", "application/json")
-	}
-	for name, values := range header {
-		request.Header[http.CanonicalHeaderKey(name)] = values
-	}
-	request.Host = cmp.Or(header.Get("Host"), request.Host)
-	return request, nil
 }
 
 // CheckURL says why address cannot be called, without repeating it.

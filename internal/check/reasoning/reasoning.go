@@ -121,8 +121,8 @@ func (m marking) unwrap(answer string) string {
 
 // cutAtLoneClosing serves models whose chat template writes the opening tag.
 func cutAtLoneClosing(s string) (thought, rest string, ok bool) {
-	// Most outputs have no tag, and an ASCII set is searched far faster than a mixed one.
-	if !strings.ContainsAny(s, "<[") && !strings.Contains(s, "◁") {
+	// Most outputs have no tag, and one character is searched for far faster than any of a set.
+	if !strings.Contains(s, "<") && !strings.Contains(s, "[") && !strings.Contains(s, "◁") {
 		return "", "", false
 	}
 	for _, m := range markings {

@@ -38,11 +38,15 @@ func (t Table) Lookup(models ...string) (Price, bool) {
 
 // find returns the table's name for the first of the models that it has.
 func (t Table) find(models []string) (string, bool) {
-	for _, model := range models {
-		for _, name := range []string{model, family(model)} {
-			if _, ok := t[name]; ok {
-				return name, true
-			}
+	if len(t) == 0 {
+		return "", false
+	}
+	for _, name := range models {
+		if _, ok := t[name]; !ok {
+			name = family(name)
+		}
+		if _, ok := t[name]; ok {
+			return name, true
 		}
 	}
 	return "", false

@@ -102,9 +102,10 @@ func (b *Setup) build(ctx context.Context, suites []*suite.Suite) error {
 	}
 	for _, s := range runs {
 		b.addSuite(s)
+		warmUp := provider.CachesPrompts(s.Suite.Target)
 		for _, c := range s.Cases {
 			c.Rule = b.command.Rule(b, s, c)
-			c.Rule.WarmUp = provider.CachesPrompts(s.Suite.Target)
+			c.Rule.WarmUp = warmUp
 		}
 		if err := b.expectReplay(s); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
@@ -164,24 +165,37 @@ func (w *Writer) Appended() int {
 	return w.lines
 }
 
+// write returns once the line is with the system. Lines that come at the same moment go there together.
 func (w *Writer) write(value any) error {
+	if err := w.encode(value); err != nil {
+		return err
+	}
+	runtime.Gosched()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err != nil || w.buffer.Len() == 0 {
+		return w.err
+	}
+	_, err := w.file.Write(w.buffer.Bytes())
+	w.buffer.Reset()
+	if w.syncing == nil && w.regular {
+		w.syncing = time.AfterFunc(syncEvery, w.sync)
+	}
+	return w.fail(err)
+}
+
+// encode adds a line to those that wait to be written.
+func (w *Writer) encode(value any) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.err != nil {
 		return w.err
 	}
 	w.lines++
-	w.buffer.Reset()
 	err := w.encoder.Encode(value)
 	if _, isHeader := value.(*Header); isHeader && w.buffer.Len() > maxLine {
 		return fmt.Errorf("the suites are together larger than the limit of %d MiB for one log; run them apart",
 			maxLine>>20)
-	}
-	if err == nil {
-		_, err = w.file.Write(w.buffer.Bytes())
-	}
-	if w.syncing == nil && w.regular {
-		w.syncing = time.AfterFunc(syncEvery, w.sync)
 	}
 	return w.fail(err)
 }

@@ -34,8 +34,8 @@ type Job struct {
 	// began, as in a resumed run. It tells an outage from a bad prompt.
 	Control *sampler.Request
 	// Earlier holds the counts of failed attempts that another drawing made at
-	// this sample. They count towards the bound on attempts, and into the Sample.
-	Earlier Sample
+	// this sample, or is nil. They count towards the bound on attempts, and into the Sample.
+	Earlier *Sample
 }
 
 // Options say how a drawing makes its calls.
@@ -185,7 +185,7 @@ func (d *drawer) retry(t *task, most int) error {
 
 // attempt makes one call for the task. An error stops the drawing.
 func (d *drawer) attempt(t *task) error {
-	result, err := d.call(t.service, t.job)
+	result, err := d.call(t.service, &t.job)
 	if err == nil {
 		t.record(result)
 	}
@@ -202,7 +202,7 @@ type call struct {
 }
 
 // call makes one call within the limits. An error stops the drawing.
-func (d *drawer) call(s *service, job Job) (call, error) {
+func (d *drawer) call(s *service, job *Job) (call, error) {
 	var result call
 	permit, err := d.pacer.wait(d.starts)
 	if err != nil {

@@ -157,7 +157,7 @@ func TestEarlierAttemptsCountTowardsTheBound(t *testing.T) {
 		calls := 0
 		job := Job{
 			Target:  sampler.TargetFunc(func(context.Context, sampler.Request) (sampler.Reply, error) { calls++; return sampler.Reply{}, err503 }),
-			Earlier: Sample{Attempts: 4, ServiceRetries: 1},
+			Earlier: &Sample{Attempts: 4, ServiceRetries: 1},
 			Done:    func(s Sample) error { got = s; return nil },
 		}
 		err := Draw(t.Context(), Options{Partial: true}, func(context.Context) (Job, bool) { return job, calls == 0 })

@@ -43,10 +43,13 @@ func (d *drawer) begin(job Job) *task {
 		s.HasControl = true
 	}
 	s.active++
-	t := &task{job: job, service: s, inARow: job.Earlier.Attempts}
-	t.Attempts = job.Earlier.Attempts
-	t.ServiceRetries = job.Earlier.ServiceRetries
-	t.Timeouts = job.Earlier.Timeouts
+	t := &task{job: job, service: s}
+	if earlier := job.Earlier; earlier != nil {
+		t.inARow = earlier.Attempts
+		t.Attempts = earlier.Attempts
+		t.ServiceRetries = earlier.ServiceRetries
+		t.Timeouts = earlier.Timeouts
+	}
 	return t
 }
 
@@ -76,11 +79,11 @@ func (d *drawer) tick(s *service) int {
 }
 
 // noteAnswer records that a call which began at the given clock was answered.
-func (d *drawer) noteAnswer(s *service, job Job, began int) {
+func (d *drawer) noteAnswer(s *service, job *Job, began int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	s.NoteAnswer(d.caseNumber(job.Request.Case), began)
-	s.control = &job
+	s.control = job
 	if len(s.Held) > 0 {
 		d.changed.Broadcast()
 	}
@@ -211,7 +214,7 @@ func (d *drawer) probe(s *service) (_ *health.Failure, err error) {
 	var result call
 	d.unlocked(func() {
 		if err = fault.Sleep(d.starts, wait); err == nil {
-			result, err = d.call(s, *job)
+			result, err = d.call(s, job)
 		}
 	})
 	if err != nil {

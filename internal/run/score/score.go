@@ -216,11 +216,14 @@ func (s *Scorer) Score(ctx context.Context, records ...*runlog.Record) error {
 
 // checkAll runs the answers' checks but no_contradiction, the slow ones several at once.
 func (s *Scorer) checkAll(ctx context.Context, answers []*answer) error {
+	if len(answers) == 1 {
+		return s.runChecks(ctx, answers[0])
+	}
 	var slow errgroup.Group
 	slow.SetLimit(max(1, s.config.Concurrency))
 	var err error
 	for _, a := range answers {
-		if a.of.slow && len(answers) > 1 {
+		if a.of.slow {
 			slow.Go(func() error { return s.runChecks(ctx, a) })
 		} else {
 			err = cmp.Or(err, s.runChecks(ctx, a))

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/segmentio/encoding/ascii"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
@@ -16,14 +17,7 @@ import (
 )
 
 // IsASCII reports whether s has no character beyond ASCII.
-func IsASCII(s string) bool {
-	for i := range len(s) {
-		if s[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
-}
+func IsASCII(s string) bool { return ascii.ValidString(s) }
 
 // Composed gives each accented letter one encoding, and changes nothing else.
 func Composed(s string) string { return norm.NFC.String(s) }
