@@ -36,6 +36,7 @@ var parts = []part{
 	{"report", withBench(raceReports)},
 	{"growth", withBench(measureGrowth)},
 	{"history", withBench(raceHistories)},
+	{"plan", withBench(racePlans)},
 	{"approve", withBench(raceApprovals)},
 	{"wording", withBench(measureWording)},
 	{"embedding", benchEmbedding},

@@ -2,6 +2,8 @@ package stats
 
 import (
 	"cmp"
+	"iter"
+	"maps"
 	"math"
 	"slices"
 )
@@ -46,7 +48,7 @@ func NextRound(cases []AdaptiveCase, callsLeft int) []int {
 	}
 	enough := max(leastRound, callsLeft/roundShare)
 	calls := 0
-	for _, i := range worstFirst(cases) {
+	for i := range worstFirst(cases) {
 		if calls >= enough {
 			break
 		}
@@ -60,17 +62,47 @@ func NextRound(cases []AdaptiveCase, callsLeft int) []int {
 	return round
 }
 
-// worstFirst returns the indices of the cases that could use more samples.
-func worstFirst(cases []AdaptiveCase) []int {
-	var open []int
-	evidence := make([]float64, len(cases))
+// A tie is the cases that look equally bad, by index.
+type tie struct {
+	evidence float64
+	cases    []int32
+}
+
+// worstFirst yields the indices of the cases that could use more samples. Ties keep their order.
+func worstFirst(cases []AdaptiveCase) iter.Seq[int] {
+	// A large suite's cases are in few different states, so only those are weighed and sorted.
+	ties := map[float64]*tie{}
+	tieOf := map[AdaptiveCase]*tie{}
 	for i, c := range cases {
-		if c.Gate.Next(c.Count.N) > 0 && c.Gate.Decide(c.Count) == Undecided {
-			open = append(open, i)
-			// Whole millionths, so that every platform sorts alike.
-			evidence[i] = math.Round(1e6 * c.Gate.evidence(c.Count))
+		tied, known := tieOf[c]
+		if !known {
+			tied = c.tieAmong(ties)
+			tieOf[c] = tied
+		}
+		if tied != nil {
+			tied.cases = append(tied.cases, int32(i))
 		}
 	}
-	slices.SortFunc(open, func(i, j int) int { return cmp.Or(cmp.Compare(evidence[i], evidence[j]), i-j) })
-	return open
+	byEvidence := func(a, b *tie) int { return cmp.Compare(a.evidence, b.evidence) }
+	return func(yield func(int) bool) {
+		for _, tied := range slices.SortedFunc(maps.Values(ties), byEvidence) {
+			for _, i := range tied.cases {
+				if !yield(int(i)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// tieAmong returns the case's tie, which it adds if it is new, or nil if the case can use no more samples.
+func (c AdaptiveCase) tieAmong(ties map[float64]*tie) *tie {
+	if c.Gate.Next(c.Count.N) == 0 || c.Gate.Decide(c.Count) != Undecided {
+		return nil
+	}
+	// Whole millionths, so that every platform sorts alike.
+	evidence := math.Round(1e6 * c.Gate.evidence(c.Count))
+	tied := cmp.Or(ties[evidence], &tie{evidence: evidence})
+	ties[evidence] = tied
+	return tied
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftstat/driftstat"
+	"github.com/driftstat/driftstat/internal/command/forecast"
 	"github.com/driftstat/driftstat/result"
 )
 
@@ -36,15 +37,15 @@ func (a *app) planCommand() *cobra.Command {
 			return err
 		}
 		defer collectOften()()
-		suites, err := loadSuites(expandGlobs(args))
+		suites, err := forecast.Load(options, expandGlobs(args))
 		if err != nil {
 			return err
 		}
-		forecast, err := driftstat.Plan(options, assume, suites...)
+		planned, err := forecast.Plan(options, assume, suites)
 		if err != nil {
 			return err
 		}
-		return a.render(out, forecast)
+		return a.render(out, planned)
 	}
 	return cmd
 }

@@ -39,6 +39,8 @@ type Case struct {
 	Skip string `json:"skip,omitempty"`
 	// Was is the case's former name. No other case has it or claims it.
 	Was string `json:"was,omitempty"`
+	// Copies is the number of further cases that this one stands for in a forecast, and otherwise 0.
+	Copies int `json:"-"`
 	Settings
 	Agent
 	// identity is what an unnamed test was named after. It is nil in a case that was read from a log.

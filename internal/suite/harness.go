@@ -42,7 +42,7 @@ func buildHarness(path string, data []byte) (*Suite, error) {
 		scalar(at, "temperature", "0"),
 		fromEnvironment("seed", "SEED_DEFAULT", "42"),
 		fromEnvironment("max_tokens", "MAX_TOKENS_DEFAULT", "256"))
-	s, err := build(path, mapOf(at, "", scalar(at, "provider", provider), tests, defaults))
+	s, err := build(path, mapOf(at, "", scalar(at, "provider", provider), tests, defaults), nil)
 	if err != nil {
 		return nil, err
 	}

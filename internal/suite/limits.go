@@ -43,7 +43,11 @@ func (g *growth) spent() bool { return *g > maxGrowth }
 
 // items counts the parts of a case that it does not share with others.
 func (c *Case) items() int {
-	return len(c.Tags) + len(c.Messages) + len(c.Goldens) + len(c.Context) + len(c.Turns) + len(c.AllChecks())
+	items := len(c.Tags) + len(c.Messages) + len(c.Goldens) + len(c.Context) + len(c.Assert) + len(c.Require)
+	for _, turn := range c.Turns {
+		items += 1 + len(turn.Assert) + len(turn.Require)
+	}
+	return items
 }
 
 func tooManyTests(at node.Pos) error {

@@ -21,7 +21,13 @@ const format = 1
 
 // Load reads and validates a suite. Its ${VAR}s are not expanded until a
 // provider is opened, so that stored samples can be scored without them.
-func Load(path string) (*Suite, error) {
+func Load(path string) (*Suite, error) { return LoadSome(path, nil) }
+
+// A Sieve is shown each case of a suite as it is read, and says whether to keep it.
+type Sieve func(*Suite, *Case) bool
+
+// LoadSome is Load for a caller that need not hold every case. All are validated. keep may be nil.
+func LoadSome(path string, keep Sieve) (*Suite, error) {
 	if isSheet(path) {
 		return buildFromPrompts(path)
 	}
@@ -29,7 +35,7 @@ func Load(path string) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, data)
+	return parse(path, data, keep)
 }
 
 // encodingLine finds the key in a file that cannot be parsed until it is decoded.
@@ -54,7 +60,9 @@ func readSuite(path string) ([]byte, error) {
 }
 
 // Parse is Load for a file's content.
-func Parse(path string, data []byte) (*Suite, error) {
+func Parse(path string, data []byte) (*Suite, error) { return parse(path, data, nil) }
+
+func parse(path string, data []byte, keep Sieve) (*Suite, error) {
 	if isPromptfooFile(path) {
 		return promptfooSuite(path), nil
 	}
@@ -71,7 +79,7 @@ func Parse(path string, data []byte) (*Suite, error) {
 	if isPromptfooConfig(root) {
 		return promptfooSuite(path), nil
 	}
-	return build(path, root)
+	return build(path, root, keep)
 }
 
 // A loader holds a suite's sections while its tests are built.
@@ -86,6 +94,9 @@ type loader struct {
 	encoding     textfile.Encoding
 	attached     attachments
 	growth       growth
+	// keep is nil if every case is kept.
+	keep  Sieve
+	names names
 	// faults are those of the tests so far, and testCount how many there were.
 	faults    []error
 	testCount int
@@ -117,6 +128,7 @@ type loader struct {
 func newLoader(s *Suite) *loader {
 	return &loader{
 		suite:       s,
+		names:       names{taken: map[string]node.Pos{}, made: map[string]node.Pos{}, number: numberer{}},
 		isRead:      map[string]bool{},
 		isUnlisted:  map[string]bool{},
 		files:       map[string]*loadedFile{},
@@ -131,20 +143,21 @@ func newLoader(s *Suite) *loader {
 }
 
 // build makes a suite from a parsed file.
-func build(path string, root *node.Node) (*Suite, error) {
+func build(path string, root *node.Node, keep Sieve) (*Suite, error) {
 	if targets := root.Get("targets"); targets != nil {
-		return buildTargets(path, root, targets)
+		return buildTargets(path, root, targets, keep)
 	}
-	return buildVariant(path, root, false)
+	return buildVariant(path, root, false, keep)
 }
 
 // buildVariant makes the suite for one target. promptVaries says that the prompt is a named target's own.
-func buildVariant(path string, root *node.Node, promptVaries bool) (*Suite, error) {
+func buildVariant(path string, root *node.Node, promptVaries bool, keep Sieve) (*Suite, error) {
 	name := filepath.Base(path)
 	s := &Suite{Name: strings.TrimSuffix(name, filepath.Ext(name)), Path: path}
 	s.Target.Pos = node.Pos{File: path}
 	l := newLoader(s)
 	l.promptVaries = promptVaries
+	l.keep = keep
 	if err := root.DecodeWithHints("a suite", l.fields(), home); err != nil {
 		return nil, firstFaults(err)
 	}
@@ -224,14 +237,13 @@ func (l *loader) buildCases() error {
 		l.faults = append(l.faults, err)
 	}
 	if len(l.faults) > 0 {
-		return errors.Join(append(l.faults, nameCases(l.suite.Cases))...)
+		return errors.Join(append(l.faults, l.names.faults...)...)
 	}
 	if l.testCount == 0 {
 		at := node.Pos{File: l.suite.Path, Line: 1}
 		return at.Errorf("the suite has no tests; list them under tests:, or name a file of them there")
 	}
-	cases := l.suite.Cases
-	return errors.Join(nameCases(cases), refuseFormerNames(cases),
+	return errors.Join(errors.Join(l.names.faults...), l.names.refuseFormer(),
 		l.refuseIdleMaxSteps(), l.refuseLostTasks(), l.refuseUnsentPrompt())
 }
 
@@ -251,7 +263,7 @@ func (l *loader) addTest(t test) error {
 		l.faults = append(l.faults, err)
 		// Its name may be a fault too, which is best listed now.
 		if d.Name != "" {
-			l.suite.Cases = append(l.suite.Cases, &Case{Pos: d.Pos, Name: d.Name, Unnamed: d.Unnamed})
+			l.names.add(new(d.Case))
 		}
 		if len(l.faults) > node.MaxFaults || l.growth.spent() {
 			return errEnoughFaults
@@ -260,7 +272,10 @@ func (l *loader) addTest(t test) error {
 	}
 	// A copy lets the draft and its tree go.
 	c := new(d.Case)
-	l.suite.Cases = append(l.suite.Cases, c)
+	l.names.add(c)
+	if l.keep == nil || l.keep(l.suite, c) {
+		l.suite.Cases = append(l.suite.Cases, c)
+	}
 	l.noteTask(c)
 	if c.MaxSteps > 0 && d.tools == nil {
 		l.idleMaxSteps = cmp.Or(l.idleMaxSteps, c)

@@ -1,8 +1,8 @@
 package suite
 
 import (
+	"cmp"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,23 +12,31 @@ import (
 	"github.com/driftstat/driftstat/internal/text"
 )
 
-// nameCases refuses a repeated name, and numbers the unnamed tests that are alike.
-func nameCases(cases []*Case) error {
-	var faults []error
-	taken := make(map[string]*Case, len(cases))
-	number := numberer{}
-	for _, c := range cases {
-		if c.Unnamed {
-			c.Name = number.next(c.Name)
-			continue
-		}
-		if first := taken[c.Name]; first != nil && len(faults) <= node.MaxFaults {
-			err := c.Pos.Errorf("the name %s is already used at %s; rename one", text.Quote(c.Name), first.Pos)
-			faults = append(faults, err)
-		}
-		taken[c.Name] = c
+// A names follows those of a suite's cases.
+type names struct {
+	// taken holds the place of the latest test that was given each name, and made the names that were made.
+	taken, made map[string]node.Pos
+	number      numberer
+	// renamed holds the cases that have a former name.
+	renamed []*Case
+	faults  []error
+}
+
+// add notes a repeated name as a fault, and numbers an unnamed test that is like an earlier one.
+func (n *names) add(c *Case) {
+	if c.Was != "" {
+		n.renamed = append(n.renamed, c)
 	}
-	return errors.Join(faults...)
+	if c.Unnamed {
+		c.Name = n.number.next(c.Name)
+		n.made[c.Name] = c.Pos
+		return
+	}
+	if first, taken := n.taken[c.Name]; taken && len(n.faults) <= node.MaxFaults {
+		err := c.Pos.Errorf("the name %s is already used at %s; rename one", text.Quote(c.Name), first)
+		n.faults = append(n.faults, err)
+	}
+	n.taken[c.Name] = c.Pos
 }
 
 // A numberer counts the uses of each name.
@@ -43,21 +51,11 @@ func (n numberer) next(name string) string {
 	return name
 }
 
-// refuseFormerNames refuses a was that would give one past to two tests.
-func refuseFormerNames(cases []*Case) error {
-	if !slices.ContainsFunc(cases, func(c *Case) bool { return c.Was != "" }) {
-		return nil
-	}
-	live := map[string]node.Pos{}
-	for _, c := range cases {
-		live[c.Name] = c.Pos
-	}
+// refuseFormer refuses a was that would give one past to two tests.
+func (n *names) refuseFormer() error {
 	claimed := map[string]node.Pos{}
-	for _, c := range cases {
-		if c.Was == "" {
-			continue
-		}
-		if at, ok := live[c.Was]; ok {
+	for _, c := range n.renamed {
+		if at := cmp.Or(n.taken[c.Was], n.made[c.Was]); at != (node.Pos{}) {
 			return c.Pos.Errorf("was names %s, which is still the name of the test at %s; "+
 				"remove was, or rename that test", text.Quote(c.Was), at)
 		}

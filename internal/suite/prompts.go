@@ -29,7 +29,7 @@ func holdsOnlyPrompts(path string, data []byte) bool {
 // buildFromPrompts makes the suite that has nothing but the named file of tests.
 func buildFromPrompts(path string) (*Suite, error) {
 	root := mapOf(node.Pos{File: path}, "", scalar(node.Pos{}, "tests", filepath.Base(path)))
-	s, err := build(path, root)
+	s, err := build(path, root, nil)
 	if err == nil {
 		s.loaded = slices.DeleteFunc(s.loaded, func(file string) bool { return file == filepath.Clean(path) })
 	}

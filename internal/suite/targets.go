@@ -12,7 +12,7 @@ var targetKeys = []string{"provider", "model", "config", "prompt", "messages", "
 
 // buildTargets makes the suite once for each of its named targets. The first
 // stands for the suite where none is chosen.
-func buildTargets(path string, root, targets *node.Node) (*Suite, error) {
+func buildTargets(path string, root, targets *node.Node, keep Sieve) (*Suite, error) {
 	if targets.Kind != node.Map || len(targets.Items) == 0 {
 		return nil, targets.Want("a map from names to targets")
 	}
@@ -25,7 +25,7 @@ func buildTargets(path string, root, targets *node.Node) (*Suite, error) {
 		err := target.DecodeWithHints("a target", fields, home)
 		if err == nil {
 			hasPrompt := target.Get("prompt") != nil || target.Get("messages") != nil
-			variants[i], err = buildVariant(path, overlay(root, target), hasPrompt)
+			variants[i], err = buildVariant(path, overlay(root, target), hasPrompt, keep)
 		}
 		if err != nil {
 			return nil, err

@@ -54,13 +54,13 @@ func newReach(whole *suite.Suite, baseline *golden.Baseline) *reach {
 		rules[i] = new(eval.StoppingEarly(eval.FixedRule(c, held, tests), all, c))
 	}
 	plan.Fit(rules)
-	var inRounds []plan.Rule
+	var inRounds []*plan.Rule
 	for i, rule := range rules {
 		if rule.IsApproved() && rule.Kind == plan.Gate {
 			r.rules[all.Cases[i].Name] = *rule
 		}
 		if rule.Drawing == plan.InRounds {
-			inRounds = append(inRounds, *rule)
+			inRounds = append(inRounds, rule)
 		}
 	}
 	budget := plan.Budget(inRounds)

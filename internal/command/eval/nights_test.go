@@ -88,7 +88,7 @@ func (s scenario) approve(seed int) []*golden.Approval {
 		rule.Samples = max(6, s.samples+(s.samples+4)/5)
 		rule = approve.ToppedUp(rule)
 	}
-	for i, c := range plan.Play(slices.Repeat([]plan.Rule{rule}, s.cases), passes(approvalSeed+seed, s.then(seed, s.cases))) {
+	for i, c := range plan.Play(slices.Repeat([]*plan.Rule{&rule}, s.cases), passes(approvalSeed+seed, s.then(seed, s.cases))) {
 		approvals[i] = &golden.Approval{Passes: c.Tally.Passes, Samples: c.Tally.N, First: c.Tally.RoundOne}
 	}
 	return approvals
@@ -110,7 +110,7 @@ func (s scenario) play(seed int) []*plan.Case {
 		fitting[i] = &rules[i]
 	}
 	plan.Fit(fitting)
-	return plan.Play(rules, passes(seed, s.now(seed, s.cases)))
+	return plan.Play(fitting, passes(seed, s.now(seed, s.cases)))
 }
 
 func scenarios() []scenario {

@@ -143,10 +143,10 @@ func (f *forecaster) warnIfUnpriced(s *suite.Suite, service suite.Service) {
 }
 
 // addOtherCommands adds what run and approve would take with their default samples.
-func (f *forecaster) addOtherCommands(options settings.Options, folded *folding) {
+func (f *forecaster) addOtherCommands(options settings.Options, folded []*suite.Suite) {
 	options.Samples = 0
 	forecast := func(command engine.Command, samplesOf func(plan.Rule) sampleRange) *result.CallForecast {
-		run, err := folded.preview(command, options)
+		run, err := preview(command, options, folded)
 		if err != nil {
 			return nil // the command itself will say why
 		}

@@ -16,19 +16,8 @@ import (
 // A run takes some kilobytes for each case. The cases of a large suite are mostly alike in all that
 // a forecast looks at, so one of each kind is previewed, and then stands in the run as often as its kind.
 
-// leastFolded is the number of cases from which a suite is folded. Below it, warnings name every case.
-const leastFolded = 2000
-
-// A folding is suites that have one case of each kind.
-type folding struct {
-	suites []*suite.Suite
-	// copies holds how many more cases each one stands for.
-	copies map[place]int
-}
-
-type place struct{ path, target, name string }
-
-func placeOf(s *suite.Suite, c *suite.Case) place { return place{s.Path, s.TargetName, c.Name} }
+// neverFolded is the number of a suite's first cases that are kept as they are, so that warnings can name them.
+const neverFolded = 2000
 
 // A likeness is all that a forecast depends on in a case that has no approval.
 type likeness struct {
@@ -54,30 +43,54 @@ func likenessOf(c *suite.Case, selected bool) likeness {
 	return l
 }
 
-// fold leaves a suite as it is if it has fewer cases than least,
-// or a baseline, which pairs each case with its own past.
-func fold(options settings.Options, suites []*suite.Suite, least int) (*folding, error) {
+// newSieve returns one that keeps a suite's first cases, and after those one of each kind, which counts
+// the others as its copies. It keeps all those of a suite whose baseline pairs each with its own past.
+func newSieve(options settings.Options, first int) (suite.Sieve, error) {
 	takes, err := options.Settings().Selector()
 	if err != nil {
 		return nil, err
 	}
-	f := &folding{copies: map[place]int{}}
+	var current *suite.Suite
+	var kinds map[likeness]*suite.Case
+	var foldable bool
+	return func(s *suite.Suite, c *suite.Case) bool {
+		if s != current {
+			_, err := os.Stat(s.BaselinePath())
+			current, kinds, foldable = s, map[likeness]*suite.Case{}, err != nil && options.Shard == ""
+		}
+		if !foldable || len(s.Cases) < first || c.Skip != "" {
+			return true
+		}
+		l := likenessOf(c, takes(c))
+		if alike := kinds[l]; alike != nil {
+			alike.Copies += 1 + c.Copies
+			return false
+		}
+		kinds[l] = c
+		return true
+	}, nil
+}
+
+// Load reads suites for [Plan] with the same options, and for nothing else. It never holds a large one whole.
+func Load(options settings.Options, paths []string) (suites []*suite.Suite, err error) {
+	keep, err := newSieve(options, neverFolded)
+	for i := 0; err == nil && i < len(paths); i++ {
+		var s *suite.Suite
+		s, err = suite.LoadSome(paths[i], keep)
+		suites = append(suites, s)
+	}
+	return suites, err
+}
+
+// fold returns copies of the suites, with the cases that the sieve keeps.
+func fold(suites []*suite.Suite, keep suite.Sieve) (all []*suite.Suite) {
 	foldOne := func(s *suite.Suite) *suite.Suite {
 		folded := new(*s)
-		if _, err := os.Stat(s.BaselinePath()); err == nil || len(s.Cases) < least || options.Shard != "" {
-			return folded
-		}
-		first := map[likeness]*suite.Case{}
 		folded.Cases = nil
 		for _, c := range s.Cases {
-			l := likenessOf(c, takes(c))
-			if c.Skip == "" && first[l] != nil {
-				f.copies[placeOf(s, first[l])]++
-				continue
-			} else if c.Skip == "" {
-				first[l] = c
+			if own := new(*c); keep(folded, own) {
+				folded.Cases = append(folded.Cases, own)
 			}
-			folded.Cases = append(folded.Cases, c)
 		}
 		return folded
 	}
@@ -90,23 +103,25 @@ func fold(options settings.Options, suites []*suite.Suite, least int) (*folding,
 				folded.Variants[i].Variants = folded.Variants
 			}
 		}
-		f.suites = append(f.suites, folded)
+		all = append(all, folded)
 	}
-	return f, nil
+	return all
 }
 
 // preview is engine.Preview of the whole suites, except that cases which are alike share one CaseRun.
-func (f *folding) preview(command engine.Command, options settings.Options) (*engine.Run, error) {
+func preview(command engine.Command, options settings.Options, folded []*suite.Suite) (*engine.Run, error) {
 	resolve := command.Resolve
+	copies := 0
 	command.Resolve = func(ctx context.Context, setup *engine.Setup, s *engine.SuiteRun) error {
 		err := resolve(ctx, setup, s)
 		for _, c := range s.Suite.Cases {
-			setup.Header.Tests += f.copies[placeOf(s.Suite, c)] * (1 + len(c.Percentiles()))
+			copies += c.Copies
+			setup.Header.Tests += c.Copies * (1 + len(c.Percentiles()))
 		}
 		return err
 	}
-	run, err := engine.Preview(context.Background(), command, options, f.suites)
-	if err != nil || len(f.copies) == 0 {
+	run, err := engine.Preview(context.Background(), command, options, folded)
+	if err != nil || copies == 0 {
 		return run, err
 	}
 	var rules []*plan.Rule
@@ -114,7 +129,7 @@ func (f *folding) preview(command engine.Command, options settings.Options) (*en
 		var all []*engine.CaseRun
 		for _, c := range s.Cases {
 			all, rules = append(all, c), append(rules, &c.Rule)
-			for range f.copies[placeOf(s.Suite, c.Case)] {
+			for range c.Case.Copies {
 				all, rules = append(all, c), append(rules, new(c.Rule))
 			}
 		}

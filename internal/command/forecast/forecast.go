@@ -53,17 +53,17 @@ func Plan(options settings.Options, given result.Assumptions, suites []*suite.Su
 	if !(min(assume.Rate, assume.Drop, assume.Power) > 0 && max(assume.Rate, assume.Drop) <= 1 && assume.Power < 1) {
 		return nil, fmt.Errorf("--rate and --drop must be from 0 to 1, and --power below 1, not %+v", assume)
 	}
-	folded, err := fold(options, suites, leastFolded)
+	keep, err := newSieve(options, neverFolded)
 	if err != nil {
 		return nil, err
 	}
-	return forecast(options, assume, given.Rate != 0, folded)
+	return forecast(options, assume, given.Rate != 0, fold(suites, keep))
 }
 
 func forecast(
-	options settings.Options, assume result.Assumptions, rateGiven bool, folded *folding,
+	options settings.Options, assume result.Assumptions, rateGiven bool, folded []*suite.Suite,
 ) (*result.Forecast, error) {
-	run, err := folded.preview(eval.Nightly, options)
+	run, err := preview(eval.Nightly, options, folded)
 	if err != nil {
 		return nil, err
 	}

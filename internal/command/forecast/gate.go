@@ -2,7 +2,6 @@ package forecast
 
 import (
 	"math/rand/v2"
-	"slices"
 
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/summary"
@@ -16,10 +15,10 @@ const sinkShare = 0.05
 type simulation struct{ pass, fail, calls float64 }
 
 // simulate plays seeded runs in which each case has the true rate that its rule is given.
-func simulate(rules []plan.Rule, rateOf func(plan.Rule) float64) (mean simulation) {
+func simulate(rules []*plan.Rule, rateOf func(plan.Rule) float64) (mean simulation) {
 	rates := make([]float64, len(rules))
 	for i, rule := range rules {
-		rates[i] = rateOf(rule)
+		rates[i] = rateOf(*rule)
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	runs := simulatedRuns(len(rules))
@@ -42,16 +41,18 @@ func simulate(rules []plan.Rule, rateOf func(plan.Rule) float64) (mean simulatio
 // addGated describes the cases under the gate. They share a budget, so whole runs
 // are simulated. othersGreen is the chance that all the other cases pass.
 func (f *forecaster) addGated(groups []*ruleGroup, othersGreen float64) {
-	rules, inRounds := make([]plan.Rule, 0, f.Cases), make([]plan.Rule, 0, f.Cases)
+	rules := make([]*plan.Rule, 0, f.Cases)
+	var inRounds []*plan.Rule
 	var fixed, shares float64
 	for _, group := range groups {
-		all := slices.Repeat([]plan.Rule{group.rule}, len(group.cases))
-		rules = append(rules, all...)
-		if samples := float64(len(all) * group.rule.Samples); group.rule.Drawing == plan.InRounds {
-			inRounds = append(inRounds, all...)
-			shares += samples
-		} else {
-			fixed += samples
+		for range group.cases {
+			rules = append(rules, &group.rule)
+			if group.rule.Drawing == plan.InRounds {
+				inRounds = append(inRounds, &group.rule)
+				shares += float64(group.rule.Samples)
+			} else {
+				fixed += float64(group.rule.Samples)
+			}
 		}
 	}
 	budget := float64(plan.Budget(inRounds))

@@ -33,7 +33,7 @@ func greenNights(whenApproved float64, since func(number int) float64) float64 {
 			fitted[i] = &rules[i]
 		}
 		Fit(fitted)
-		cases := Play(rules, func(Draw) bool { return true })
+		cases := Play(fitted, func(Draw) bool { return true })
 		passes := Conclude(cases) == result.Pass
 		errors := make([]int, len(cases))
 		for i, c := range cases {

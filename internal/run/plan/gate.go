@@ -85,23 +85,27 @@ func roundsOver(gate *stats.AdaptiveGate, t Tally) bool {
 }
 
 // gateRounds shares one budget among a pool's cases, the worst first.
-type gateRounds struct{ budget int }
+type gateRounds struct {
+	budget int
+	// open and states describe the cases that are not done. Each round reuses their room.
+	open   []stats.AdaptiveCase
+	states []*Case
+}
 
-func (gateRounds) LookAhead() int { return 0 }
+func (*gateRounds) LookAhead() int { return 0 }
 
-func (g gateRounds) Grant(cases []*Case) {
+func (g *gateRounds) Grant(cases []*Case) {
 	left := g.budget
-	var open []stats.AdaptiveCase
-	var states []*Case
+	g.open, g.states = g.open[:0], g.states[:0]
 	for _, c := range cases {
 		left -= c.Tally.N
 		if !c.done {
-			open = append(open, stats.AdaptiveCase{Gate: c.gate, Count: c.Tally.Count})
-			states = append(states, c)
+			g.open = append(g.open, stats.AdaptiveCase{Gate: c.gate, Count: c.Tally.Count})
+			g.states = append(g.states, c)
 		}
 	}
-	for _, i := range stats.NextRound(open, left) {
-		states[i].Granted = open[i].Gate.Next(open[i].Count.N)
+	for _, i := range stats.NextRound(g.open, left) {
+		g.states[i].Granted = g.open[i].Gate.Next(g.open[i].Count.N)
 	}
 }
 
@@ -112,7 +116,7 @@ const leastReserve = 48
 //
 // Where cases rely on the test of the suite, their first round may take all of
 // their shares. A tenth is then added, to follow up those that look worst.
-func Budget(rules []Rule) int {
+func Budget(rules []*Rule) int {
 	shares, firstRound, relies := 0, 0, false
 	for _, rule := range rules {
 		shares += rule.Samples

@@ -37,7 +37,7 @@ func nightsUnder(minimum float64, rateOf func(*rand.Rand) float64, now float64) 
 		if now > 0 {
 			rates[0] = now
 		}
-		cases := plan.Play(rules, func(d plan.Draw) bool { return random.Float64() < rates[d.Case] })
+		cases := plan.Play(pointers, func(d plan.Draw) bool { return random.Float64() < rates[d.Case] })
 		shares[plan.Conclude(cases)] += 1 / float64(nights)
 	}
 	return shares

@@ -4,11 +4,11 @@ import "github.com/driftstat/driftstat/result"
 
 // Play carries out a whole run with no target, in which passes says what each
 // sample comes to. It returns the cases as they ended, in the rules' order.
-func Play(rules []Rule, passes func(d Draw) bool) []*Case {
+func Play(rules []*Rule, passes func(d Draw) bool) []*Case {
 	states := make([]Case, len(rules))
 	cases := make([]*Case, len(rules))
 	for i, rule := range rules {
-		states[i].Rule = rule
+		states[i].Rule = *rule
 		cases[i] = &states[i]
 	}
 	s := NewScheduler(cases)

@@ -29,7 +29,7 @@ type Pool struct {
 // gatePools returns, for each shard, a pool of the cases that the gate draws in rounds.
 func gatePools(cases []*Case) (pools []*Pool) {
 	byShard := map[int]*Pool{}
-	rules := map[*Pool][]Rule{}
+	rules := map[*Pool][]*Rule{}
 	for i, c := range cases {
 		if c.gate == nil {
 			continue
@@ -40,10 +40,10 @@ func gatePools(cases []*Case) (pools []*Pool) {
 		}
 		pool := byShard[c.Shard]
 		pool.Cases = append(pool.Cases, i)
-		rules[pool] = append(rules[pool], c.Rule)
+		rules[pool] = append(rules[pool], &c.Rule)
 	}
 	for _, pool := range pools {
-		pool.Rounds = gateRounds{budget: Budget(rules[pool])}
+		pool.Rounds = &gateRounds{budget: Budget(rules[pool])}
 	}
 	return pools
 }
@@ -75,7 +75,7 @@ func (s *Scheduler) startRounds(pool *Pool) {
 
 func (p *Pool) noteUngranted() {
 	p.ungranted = 0
-	if rounds, ok := p.Rounds.(gateRounds); ok && !p.over {
+	if rounds, ok := p.Rounds.(*gateRounds); ok && !p.over {
 		p.ungranted = rounds.budget
 		for _, c := range p.states {
 			p.ungranted -= c.Granted

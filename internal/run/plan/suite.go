@@ -124,7 +124,7 @@ func (r Rule) FirstRound() int {
 
 // JudgeSuite tests the cases as a whole. It returns nil if none has a part in that.
 func JudgeSuite(cases []*Case) *result.SuiteTest {
-	var tested []stats.SuiteCase
+	tested := make([]stats.SuiteCase, 0, len(cases))
 	for _, c := range cases {
 		if count := c.Rule.Unbiased(c.Tally); c.Rule.Role != Apart && count.N > 0 {
 			tested = append(tested, stats.SuiteCase{
