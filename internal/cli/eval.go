@@ -60,6 +60,7 @@ func (a *app) evaluate(
 	if err != nil {
 		return err
 	}
+	defer collectOftenIfLarge()()
 	outcome, err := evaluate(ctx, options, suites...)
 	if outcome == nil {
 		return err

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 )
 
@@ -13,4 +14,17 @@ func collectOften() (undo func()) {
 	}
 	before := debug.SetGCPercent(30)
 	return func() { debug.SetGCPercent(before) }
+}
+
+// largeSuites is the heap, in bytes, that about 20,000 tests leave once they are read. A run takes several times that.
+const largeSuites = 32 << 20
+
+// collectOftenIfLarge is [collectOften] for a command that has just read its suites, unless those are small.
+func collectOftenIfLarge() (undo func()) {
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	if memory.HeapAlloc < largeSuites {
+		return func() {}
+	}
+	return collectOften()
 }

@@ -115,7 +115,7 @@ const maxRestored = 8 * maxGrowth
 // UnmarshalJSON reads what MarshalJSON wrote.
 func (s *Suite) UnmarshalJSON(data []byte) error {
 	form := suiteJSON{plainSuite: (*plainSuite)(s)}
-	if err := node.DecodeJSON(data, &form); err != nil || len(form.Texts) == 0 || slices.Contains(s.Cases, nil) {
+	if err := json.Unmarshal(data, &form); err != nil || len(form.Texts) == 0 || slices.Contains(s.Cases, nil) {
 		return err
 	}
 	s.shared = slices.Collect(maps.Values(form.Texts))

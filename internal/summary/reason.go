@@ -15,13 +15,20 @@ import (
 
 // namesByVerdict lists the cases that have each verdict, the lowest rate first.
 func namesByVerdict(r *result.Result) map[result.Verdict][]string {
-	byRate := func(a, b result.CaseResult) int { return cmp.Compare(a.PassRate.Value, b.PassRate.Value) }
+	cases := make([]*result.CaseResult, len(r.Cases))
+	for i := range r.Cases {
+		cases[i] = &r.Cases[i]
+	}
+	slices.SortStableFunc(cases, func(a, b *result.CaseResult) int {
+		return cmp.Compare(a.PassRate.Value, b.PassRate.Value)
+	})
 	named := map[result.Verdict][]string{}
-	for _, c := range slices.SortedStableFunc(slices.Values(r.Cases), byRate) {
+	for _, c := range cases {
+		name := c.Name
 		if len(r.Suites) > 1 {
-			c.Name = c.Suite + "/" + c.Name
+			name = c.Suite + "/" + name
 		}
-		named[c.Verdict] = append(named[c.Verdict], c.Name)
+		named[c.Verdict] = append(named[c.Verdict], name)
 	}
 	return named
 }

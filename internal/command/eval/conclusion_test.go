@@ -55,3 +55,18 @@ func TestAConclusionDoesNotStandForSamplesThatAreGone(t *testing.T) {
 		t.Error("resuming a finished run added to its log")
 	}
 }
+
+func TestARunOfFewerSamplesThanItsSuiteKeepsItsVerdictWhenCheckedAgain(t *testing.T) {
+	s := runtest.SuiteOf(t, runtest.TestsYAML(100, runtest.WantsGood))
+	for rate, want := range map[float64]result.Verdict{0.99: result.Pass, 0.7: result.Fail} {
+		log := filepath.Join(t.TempDir(), "log.jsonl")
+		ran := runtest.Eval(t, driftstat.Options{Target: runtest.Coin(1, runtest.Always(rate)), Samples: 5, Log: log}, s)
+		rescored := runtest.Must(driftstat.Report(t.Context(), driftstat.Options{}, ran.Log, s))(t)
+		replayed := runtest.Eval(t, driftstat.Options{Replay: ran.Log}, s)
+		for how, r := range map[string]*result.Result{"live": ran, "rescored": rescored, "replayed": replayed} {
+			if r.Verdict != want {
+				t.Errorf("at %v, %s: %s: %s", rate, how, r.Verdict, r.Reason)
+			}
+		}
+	}
+}

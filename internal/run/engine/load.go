@@ -185,7 +185,7 @@ func (l *loader) giveRules(s *SuiteRun, origin int) {
 		drawn := drawnRule(logged, c.Case)
 		c.Rule = drawn
 		if l.Rejudged {
-			c.Rule = l.command.Rule(l.Setup, s, c).AsStored(drawn.Stopping, c.Case.Samples)
+			c.Rule = l.asStored(l.command.Rule(l.Setup, s, c), drawn, c.Case.Samples)
 		}
 	}
 }

@@ -52,7 +52,7 @@ func (b *Setup) expectReplay(s *SuiteRun) error {
 		drawn = rulesByName(file.Header, index)
 	}
 	for _, c := range s.Cases {
-		c.Rule = c.Rule.AsStored(drawnRule(drawn, c.Case).Stopping, c.expected)
+		c.Rule = b.asStored(c.Rule, drawnRule(drawn, c.Case), c.expected)
 		// The header then tells whether the log is whole.
 		c.Case.Samples = max(1, c.expected)
 	}
@@ -175,6 +175,15 @@ func (b *Setup) expect(s *SuiteRun, file *runlog.Source, suiteIndex int) error {
 			file.Path, text.Count(len(unknown), "case"), text.Some(unknown, 5)))
 	}
 	return nil
+}
+
+// asStored fits a rule to so many samples that were drawn under another. Those that ended where
+// the gate decided keep that gate's size, as a larger one would leave nearly all of them in doubt.
+func (b *Setup) asStored(rule, drawn plan.Rule, samples int) plan.Rule {
+	if drawn.Drawing == plan.InRounds && b.Given.Samples == 0 {
+		rule.Samples = drawn.Samples
+	}
+	return rule.AsStored(drawn.Stopping, samples)
 }
 
 // drawnRule returns the rule that a case had in a log, under its name or its former one.

@@ -21,6 +21,9 @@ import (
 // as each line is handed to the system at once.
 const syncEvery = 500 * time.Millisecond
 
+// keptBuffer is the most room that is kept for the next lines. The header of a large suite takes far more.
+const keptBuffer = 1 << 20
+
 // A Writer appends to a log that it alone holds. It is safe for concurrent use.
 type Writer struct {
 	file *os.File
@@ -178,6 +181,9 @@ func (w *Writer) write(value any) error {
 	}
 	_, err := w.file.Write(w.buffer.Bytes())
 	w.buffer.Reset()
+	if w.buffer.Cap() > keptBuffer {
+		w.buffer = bytes.Buffer{}
+	}
 	if w.syncing == nil && w.regular {
 		w.syncing = time.AfterFunc(syncEvery, w.sync)
 	}

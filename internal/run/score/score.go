@@ -5,6 +5,7 @@ package score
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -53,9 +54,14 @@ type Scorer struct {
 	// contradictions opens the model at its first call.
 	contradictions func() (ContradictionChecker, error)
 	cases          map[string]*compiled
+	// shared holds the first different checks that were compiled, by name.
+	shared map[string]*namedCheck
 	// unbilled is what embedding the goldens cost, until a record takes it over.
 	unbilled atomic.Pointer[runlog.Spent]
 }
+
+// mostShared keeps a suite whose checks all differ from holding each twice.
+const mostShared = 1000
 
 // A compiled is a case that is ready to score samples.
 type compiled struct {
@@ -74,6 +80,7 @@ type compiled struct {
 // opens the other models, so that a broken one shows before any sample is paid for.
 func New(ctx context.Context, s *suite.Suite, config Config) (*Scorer, error) {
 	scorer := &Scorer{suite: s, config: config, cases: make(map[string]*compiled, len(s.Cases))}
+	scorer.shared = map[string]*namedCheck{}
 	if err := scorer.compile(ctx); err != nil {
 		return nil, err
 	}
@@ -135,14 +142,15 @@ func (s *Scorer) compileCase(c *suite.Case, env check.Env) (*compiled, error) {
 	cc := &compiled{Case: c, slow: len(c.Goldens) > 0 || slices.ContainsFunc(specs, check.Spec.Slow)}
 	calibrated, hasCalibrated := calibratedCheck(c)
 	env.Request = c.Request(0)
+	cc.checks = make([]namedCheck, 0, len(specs))
 	for i, spec := range specs {
-		test, err := check.Compile(spec, env)
+		named, err := s.compileCheck(spec, env)
 		if err != nil {
 			return nil, c.Pos.Errorf("%s: %w", spec.Kind, err)
 		}
-		named := namedCheck{Spec: spec, name: spec.String(), require: i < len(c.Require), test: test}
+		named.require = i < len(c.Require)
 		named.keepsScore = hasCalibrated && spec.Equal(calibrated)
-		named.basis = sync.OnceValue(func() string { return basisOf(s.suite, c, spec, 0) })
+		named.basis = sync.OnceValue(func() string { return basisOf(s.suite, c, cc.checks[i].Spec, 0) })
 		cc.checks = append(cc.checks, named)
 	}
 	for _, score := range c.Scores {
@@ -164,6 +172,19 @@ func (s *Scorer) compileCase(c *suite.Case, env check.Env) (*compiled, error) {
 		cc.slow = cc.slow || turn.slow
 	}
 	return cc, nil
+}
+
+// compileCheck compiles a check once for all the cases that have it, unless it is one that may depend on the case.
+func (s *Scorer) compileCheck(spec check.Spec, env check.Env) (_ namedCheck, err error) {
+	named := namedCheck{Spec: spec, name: spec.String()}
+	if known := s.shared[named.name]; known != nil && reflect.DeepEqual(known.Spec, spec) {
+		return *known, nil
+	}
+	named.test, err = check.Compile(spec, env)
+	if err == nil && !spec.Slow() && len(s.shared) < mostShared {
+		s.shared[named.name] = new(named)
+	}
+	return named, err
 }
 
 // Slow reports whether scoring the record takes long enough that it should be
