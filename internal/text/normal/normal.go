@@ -4,6 +4,8 @@
 package normal
 
 import (
+	"cmp"
+	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,7 +22,12 @@ import (
 func IsASCII(s string) bool { return ascii.ValidString(s) }
 
 // Composed gives each accented letter one encoding, and changes nothing else.
-func Composed(s string) string { return norm.NFC.String(s) }
+func Composed(s string) string {
+	if IsASCII(s) {
+		return s
+	}
+	return norm.NFC.String(s)
+}
 
 // Text drops invisible characters, composes accents, and gives the plain form of quotes, dashes,
 // spaces, line ends, digits, ligatures, and wide or styled letters.
@@ -33,24 +40,58 @@ func Text(s string) string {
 	}
 	var plain strings.Builder
 	plain.Grow(len(s))
-	for _, r := range width.Fold.String(s) {
-		switch {
-		case r < utf8.RuneSelf:
-			plain.WriteRune(r)
-		case text.Invisible(r), r == arabicStretch:
-		case punctuation[r] != "":
-			plain.WriteString(punctuation[r])
-		case unicode.IsSpace(r):
-			plain.WriteByte(' ')
-		case unicode.IsDigit(r):
-			plain.WriteRune('0' + digitValue(r))
-		case unicode.IsLetter(r):
-			plain.WriteString(norm.NFKC.String(string(r)))
-		default:
-			plain.WriteRune(r)
+	for inASCII, rest := range stretches(s) {
+		plain.WriteString(inASCII)
+		for _, r := range rest {
+			writePlain(&plain, r)
 		}
 	}
 	return Composed(plain.String())
+}
+
+func writePlain(plain *strings.Builder, r rune) {
+	if r >= utf8.RuneSelf {
+		r = cmp.Or(width.LookupRune(r).Folded(), r)
+	}
+	switch {
+	case r < utf8.RuneSelf:
+		plain.WriteRune(r)
+	case punctuation[r] != "":
+		plain.WriteString(punctuation[r])
+	case text.Invisible(r), r == arabicStretch:
+	case unicode.IsSpace(r):
+		plain.WriteByte(' ')
+	case unicode.IsDigit(r):
+		plain.WriteRune('0' + digitValue(r))
+	case unicode.IsLetter(r):
+		plain.WriteString(norm.NFKC.String(string(r)))
+	default:
+		plain.WriteRune(r)
+	}
+}
+
+// stretches yields a text as pairs of some ASCII and what follows it, up to the next long stretch of ASCII.
+// Most outputs are ASCII but for a few marks, and only those need Unicode's tables.
+func stretches(s string) iter.Seq2[string, string] {
+	const long = 8
+	return func(yield func(inASCII, rest string) bool) {
+		for s != "" {
+			start := 0
+			for start < len(s) && s[start] < utf8.RuneSelf {
+				start++
+			}
+			end := start
+			for i := start; i < min(len(s), end+long); i++ {
+				if s[i] >= utf8.RuneSelf {
+					end = i + 1
+				}
+			}
+			if !yield(s[:start], s[start:end]) {
+				return
+			}
+			s = s[end:]
+		}
+	}
 }
 
 // arabicStretch lengthens a word for looks alone.
@@ -89,12 +130,21 @@ func digitValue(r rune) rune {
 	return (r - first) % 10
 }
 
+// caseFolder keeps no state, and so is safe for concurrent use.
+var caseFolder = cases.Fold()
+
 // Fold makes texts equal that differ only in case. The dotted İ of Turkish counts as an i.
 func Fold(s string) string {
 	if IsASCII(s) {
 		return strings.ToLower(s)
 	}
-	return Composed(strings.ReplaceAll(cases.Fold().String(s), "i\u0307", "i"))
+	var folded strings.Builder
+	folded.Grow(len(s))
+	for inASCII, rest := range stretches(s) {
+		folded.WriteString(strings.ToLower(inASCII))
+		folded.WriteString(caseFolder.String(rest))
+	}
+	return Composed(strings.ReplaceAll(folded.String(), "i\u0307", "i"))
 }
 
 // FoldTurkish is [Fold] for the languages in which I is the capital of the dotless ı.
@@ -103,7 +153,8 @@ func FoldTurkish(s string) string { return Fold(strings.ReplaceAll(s, "I", "ı")
 // Lowered writes subscript digits on the line, so that H₂O is H2O. It is no part of [Text],
 // as such a digit is not a number that the output claims.
 func Lowered(s string) string {
-	if IsASCII(s) {
+	const subscriptStart = "\xe2\x82" // the first two bytes of each
+	if !strings.Contains(s, subscriptStart) {
 		return s
 	}
 	return strings.Map(func(r rune) rune {
