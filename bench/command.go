@@ -75,6 +75,8 @@ func (b *bench) printf(format string, args ...any) { fmt.Fprintf(&b.tables, form
 type work struct {
 	cases, samples int
 	delay          time.Duration
+	// long makes each reply about 2 kB, and otherwise it is one sentence.
+	long bool
 }
 
 func (w work) calls() int { return w.cases * w.samples }
@@ -125,7 +127,7 @@ func writeJSON(path string, value any) error {
 
 // attempt has a contender do the work once, and returns the folder that it ran in too.
 func (b *bench) attempt(ctx context.Context, c contender, w work) (usage, string, error) {
-	m := startModel(w.delay, 50)
+	m := startModel(w, 50)
 	defer m.Close()
 	url := m.URL + "/v1"
 	dir, err := os.MkdirTemp(b.dir, "")

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	engineRounds = 5
+	engineRounds = 9
 	startRounds  = 21
 )
 
@@ -25,7 +25,11 @@ func raceEngines(ctx context.Context, b *bench) error {
 		contenders = append(contenders, d.contender(engineRounds))
 	}
 	contenders = append(contenders, enginePeers(ctx, b.options)...)
-	for _, w := range []work{{200, 50, 0}, {100, 50, 50 * time.Millisecond}} {
+	for _, w := range []work{
+		{cases: 200, samples: 50},
+		{cases: 200, samples: 50, long: true},
+		{cases: 100, samples: 50, delay: 50 * time.Millisecond},
+	} {
 		if err := b.race(ctx, contenders, w); err != nil {
 			return err
 		}
@@ -54,7 +58,11 @@ func (b *bench) race(ctx context.Context, contenders []contender, w work) error 
 			rounds[i] = append(rounds[i], used)
 		}
 	}
-	b.printf("%d samples, replies in %v, %d at a time; medians\n\n", w.calls(), w.delay, concurrency)
+	replies := "replies"
+	if w.long {
+		replies = "replies of 2 kB"
+	}
+	b.printf("%d samples, %s in %v, %d at a time; medians\n\n", w.calls(), replies, w.delay, concurrency)
 	b.printf("tool\trounds\tCPU s\t× bare\twall s\t× bare\tpeak MB\n")
 	bare := median(rounds[0])
 	for i, c := range contenders {
@@ -65,4 +73,3 @@ func (b *bench) race(ctx context.Context, contenders []contender, w work) error 
 	b.printf("\n")
 	return nil
 }
-

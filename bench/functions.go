@@ -43,7 +43,7 @@ func measureFunctions(ctx context.Context, b *bench) error {
 		}
 	}
 	const importTime, slowConcurrency = 2 * time.Second, 32
-	trivial, slow := work{200, 50, 0}, work{24, 50, 200 * time.Millisecond}
+	trivial, slow := work{cases: 200, samples: 50}, work{cases: 24, samples: 50, delay: 200 * time.Millisecond}
 	ideal := (importTime + slow.delay*time.Duration(slow.calls())/slowConcurrency).Seconds()
 	b.printf("%d calls of a trivial function (medians of %d), and %d calls of %v after an import of %v, "+
 		"%d at a time (ideally %.1f s)\n\n",

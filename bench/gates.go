@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
-	"path/filepath"
 	"time"
 
 	"github.com/driftstat/driftstat/internal/run/plan"
@@ -19,13 +17,7 @@ const (
 
 // raceGates times a healthy night with and without early stopping, and then the scheduler alone.
 func raceGates(ctx context.Context, b *bench) error {
-	var tests []object
-	for i := range gateCases {
-		checks := []object{{"contains": wanted}}
-		tests = append(tests, object{"name": fmt.Sprint("case-", i), "prompt": promptOf(i), "assert": checks})
-	}
-	suite := object{"provider": "openai", "model": "gpt-4o-mini", "tests": tests}
-	if err := writeJSON(filepath.Join(b.dir, "suite.yaml"), suite); err != nil {
+	if err := writeSuite(b.dir, gateCases); err != nil {
 		return err
 	}
 	gates := []string{"--fixed", "--fixed=false"}
@@ -33,9 +25,8 @@ func raceGates(ctx context.Context, b *bench) error {
 	calls := make([]int64, len(gates))
 	for range gateRounds {
 		for i, gate := range gates {
-			m := startModel(gateDelay, 20)
-			env := []string{"OPENAI_BASE_URL=" + m.URL + "/v1", "OPENAI_API_KEY=bench-key"}
-			used, err := measure(ctx, b.dir, env, b.builds[0].path, "eval", "suite.yaml", gate, "-j", "8")
+			m := startModel(work{delay: gateDelay}, 20)
+			used, err := measure(ctx, b.dir, m.settings(), b.builds[0].path, "eval", suiteName, gate, "-j", "8")
 			m.Close()
 			if err != nil {
 				return err

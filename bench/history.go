@@ -49,7 +49,7 @@ func raceHistories(ctx context.Context, b *bench) error {
 
 // drawNights approves a suite, evaluates it several times, and returns those logs.
 func (b *bench) drawNights(ctx context.Context, d build) (logs [][]byte, err error) {
-	m := startModel(0, 50)
+	m := startModel(work{}, 50)
 	defer m.Close()
 	dir, err := os.MkdirTemp(b.dir, "")
 	if err != nil {

@@ -31,15 +31,23 @@ type model struct {
 	calls atomic.Int64
 }
 
-// replyFormat takes the call's number and the period for returns.
+// replyFormat takes the call's number, the period for returns and any further text.
 const replyFormat = `{"id":"chatcmpl-%d","object":"chat.completion","created":1,"model":"gpt-4o-mini",` +
 	`"choices":[{"index":0,"finish_reason":"stop","message":{"role":"assistant",` +
-	`"content":"You can return it within %s of delivery, if it is unused. Your reference is %[1]d."}}],` +
+	`"content":"You can return it within %s of delivery, if it is unused. Your reference is %[1]d.%[3]s"}}],` +
 	`"usage":{"prompt_tokens":20,"completion_tokens":22,"total_tokens":42}}`
 
+// paragraph has the escapes, markup and typography of a real reply.
+const paragraph = `\n\n**Refunds** go back to the card that you paid with — we’ll send an email once that is done. ` +
+	`If the parcel was a gift, choose \"store credit\" on the form, or ask at any of our shops or cafés.`
+
 // startModel starts one whose replies lack what is wanted once in failEvery.
-func startModel(delay time.Duration, failEvery uint32) *model {
+func startModel(task work, failEvery uint32) *model {
 	m := &model{}
+	var further string
+	if task.long {
+		further = strings.Repeat(paragraph, 2000/len(paragraph))
+	}
 	m.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		call := m.calls.Add(1)
@@ -48,9 +56,9 @@ func startModel(delay time.Duration, failEvery uint32) *model {
 		if uint32(call*2654435761)>>8%failEvery == 0 {
 			period = "two weeks"
 		}
-		time.Sleep(delay)
+		time.Sleep(task.delay)
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = fmt.Fprintf(w, replyFormat, call, period)
+		_, _ = fmt.Fprintf(w, replyFormat, call, period, further)
 	}))
 	return m
 }

@@ -73,7 +73,7 @@ func measureWording(ctx context.Context, b *bench) error {
 	}
 	b.printf("The test of wording on 6 + 2 outputs of 2 kB a case, with the making of them\n\n")
 	b.printf("cases\tchanged\tCPU s\tpeak MB\n")
-	for _, cases := range []string{"1000", "10000"} {
+	for _, cases := range []string{"100", "1000", "10000"} {
 		for _, opening := range []string{"", changedOpening} {
 			used, err := measure(ctx, b.dir, nil, self, wordingCommand, cases, opening)
 			if err != nil {
