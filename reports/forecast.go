@@ -92,8 +92,10 @@ func (p *page) floors(gates []result.GateForecast, a result.Assumptions) {
 	}
 	type item = result.GateForecast
 	drop := fmt.Sprintf("%.4g-point fall", 100*a.Drop)
+	sizesDiffer := slices.ContainsFunc(gates, func(g item) bool { return g.Samples != gates[0].Samples })
 	heldTo := func(g item) string {
-		return cmp.Or(when(g.ApprovedRate != nil, "approved"), "minimum") + " " + phrase.Percent(referenceRate(g))
+		reference := cmp.Or(when(g.ApprovedRate != nil, "approved"), "minimum") + " " + phrase.Percent(referenceRate(g))
+		return reference + when(sizesDiffer, fmt.Sprint(", samples: ", g.Samples))
 	}
 	listing[item]{noun: "held to", label: heldTo, fields: []field[item]{
 		{"cases", 0, func(g item) string { return fmt.Sprint(g.Cases) }},

@@ -66,9 +66,13 @@ func (e endpoint) postWith(ctx context.Context, body any, further map[string]any
 	for name, value := range own {
 		all[name] = value
 	}
-	var offered []any
+	var offered []json.RawMessage
 	if given, ok := further["tools"].([]any); ok && json.Unmarshal(own["tools"], &offered) == nil {
-		all["tools"] = append(offered, given...)
+		var tools []any
+		for _, tool := range offered {
+			tools = append(tools, tool)
+		}
+		all["tools"] = append(tools, given...)
 	}
 	return e.post(ctx, all)
 }
@@ -88,6 +92,13 @@ func decodeReply(raw []byte, into any) error {
 func unreadable(wanted string, raw []byte) error {
 	err := httpcall.Unexpected(wanted, raw)
 	raw = bytes.TrimSpace(raw)
+	// A whole reply was paid for, and would come the same way again.
+	var first json.RawMessage
+	if fault.Doubtful(err) && json.NewDecoder(bytes.NewReader(raw)).Decode(&first) == nil && len(first) < len(raw) &&
+		first[0] == '{' {
+		return fault.Refusal("the reply is not valid JSON, as more follows its end: %s",
+			httpcall.Excerpt(string(raw[len(first):])))
+	}
 	if fault.Doubtful(err) && (len(raw) == 0 || raw[0] == '{' && !json.Valid(raw)) {
 		return &fault.Fault{Kind: fault.Transient, Err: err}
 	}

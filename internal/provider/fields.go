@@ -78,7 +78,7 @@ func extraBodyField(into *map[string]any, reserved ...string) node.Setter {
 				return entry.Errorf("%s cannot be set in %s, as driftstat sets it; remove it", key, n.Key)
 			}
 		}
-		*into = n.Value().(map[string]any)
+		*into = n.RequestValue().(map[string]any)
 		return nil
 	}
 }

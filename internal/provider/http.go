@@ -50,7 +50,7 @@ func (t *httpTarget) fields() node.Fields {
 			if err != nil {
 				return err
 			}
-			t.body = tree.Value()
+			t.body = tree.RequestValue()
 			t.used.add(tree, "")
 			return nil
 		},

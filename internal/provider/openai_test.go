@@ -113,6 +113,7 @@ func TestOpenAIFaults(t *testing.T) {
 		{200, `{"choices": []}`, fault.Permanent, "no chat completion"},
 		{200, `{"choices": [{"text": "Yes"}]}`, fault.Permanent, "no chat message"},
 		{200, `{"choices": [{"message": {"content": "Ye"}, "finish_reason": "error"}]}`, fault.Transient, "broke off"},
+		{200, chatSaysYes + "xyz", fault.Permanent, "more follows its end: xyz"},
 	} {
 		_, err := open(t, openAIHead, answering(t, c.status, c.body).URL).Draw(t.Context(), ask("Hi"))
 		wantFault(t, err, c.kind, c.words)

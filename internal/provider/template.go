@@ -56,6 +56,9 @@ func fillBody(template any, values map[string]any) (filled any, set bool) {
 			}
 		}
 		return entries, true
+	case node.Properties:
+		entries, _ := fillBody(t.Values, values)
+		return node.Properties{Names: t.Names, Values: entries.(map[string]any)}, true
 	}
 	return template, true
 }

@@ -171,7 +171,7 @@ func parseTool(item *node.Node) (Tool, error) {
 			if kind := n.Get("type"); kind == nil || kind.Text != "object" {
 				return n.Want("a JSON Schema with type: object")
 			}
-			tool.Parameters, err = json.Marshal(n.Value())
+			tool.Parameters, err = json.Marshal(n.RequestValue())
 			return err
 		},
 		"results": func(n *node.Node) error {

@@ -173,7 +173,7 @@ func (c Config) MarshalJSON() ([]byte, error) {
 		inURL.AddURL(variable().ReplaceAllString(n.Text, "x"))
 		return typed.Text(inURL.Text(n.Text)), nil
 	})
-	return json.Marshal(masked.Value())
+	return json.Marshal(masked.RequestValue())
 }
 
 // UnmarshalJSON reads what MarshalJSON wrote.

@@ -1,6 +1,7 @@
 package eval_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,15 +58,24 @@ func TestAConclusionDoesNotStandForSamplesThatAreGone(t *testing.T) {
 }
 
 func TestARunOfFewerSamplesThanItsSuiteKeepsItsVerdictWhenCheckedAgain(t *testing.T) {
-	s := runtest.SuiteOf(t, runtest.TestsYAML(100, runtest.WantsGood))
-	for rate, want := range map[float64]result.Verdict{0.99: result.Pass, 0.7: result.Fail} {
+	const samples = 2
+	s := runtest.SuiteOf(t, runtest.TestsYAML(150, runtest.WantsGood))
+	for _, c := range []struct {
+		one, others float64
+		want        result.Verdict
+	}{{0.99, 0.99, result.Pass}, {0.7, 0.7, result.Fail}, {0, 1, result.Fail}} {
+		target := runtest.Coin(1, runtest.OneAt(c.one, c.others))
 		log := filepath.Join(t.TempDir(), "log.jsonl")
-		ran := runtest.Eval(t, driftstat.Options{Target: runtest.Coin(1, runtest.Always(rate)), Samples: 5, Log: log}, s)
-		rescored := runtest.Must(driftstat.Report(t.Context(), driftstat.Options{}, ran.Log, s))(t)
-		replayed := runtest.Eval(t, driftstat.Options{Replay: ran.Log}, s)
-		for how, r := range map[string]*result.Result{"live": ran, "rescored": rescored, "replayed": replayed} {
-			if r.Verdict != want {
-				t.Errorf("at %v, %s: %s: %s", rate, how, r.Verdict, r.Reason)
+		results := map[string]*result.Result{
+			"live": runtest.Eval(t, driftstat.Options{Target: target, Samples: samples, Log: log}, s),
+		}
+		for _, n := range []int{0, samples} {
+			results[fmt.Sprint("rescored ", n)] = runtest.Must(driftstat.Report(t.Context(), driftstat.Options{Samples: n}, log, s))(t)
+			results[fmt.Sprint("replayed ", n)] = runtest.Eval(t, driftstat.Options{Replay: log, Samples: n}, s)
+		}
+		for how, r := range results {
+			if r.Verdict != c.want {
+				t.Errorf("%v, %s: %s: %s", c, how, r.Verdict, r.Reason)
 			}
 		}
 	}

@@ -31,9 +31,12 @@ func Read(ctx context.Context, options settings.Options, paths []string) (*resul
 	if err != nil {
 		return nil, err
 	}
+	// A file whose header cannot be read may be of any night.
+	r.unread = len(faults) > 0
 	for i, read := range summariseAll(ctx, logs) {
 		if read.err != nil {
 			faults = append(faults, read.err)
+			r.unread = r.unread || logs[len(logs)-1].Started.Sub(logs[i].Started) <= shardSpan
 		} else {
 			r.take(logs[i], read.run)
 		}
@@ -125,6 +128,8 @@ func (r *historyReader) verdictOn(h *result.History) (result.Verdict, string) {
 			nights, count(result.Fail), some(result.Fail))
 	case len(failures) > 0:
 		return result.Fail, fmt.Sprintf("On the latest of %s, %s.", nights, failures[0])
+	case r.unread:
+		return result.Inconclusive, "A log that may be the latest could not be read; repair it, or remove it."
 	case len(unfinished) > 0:
 		return result.Inconclusive, fmt.Sprintf("The latest run is unfinished; finish it with --resume %s.",
 			shellescape.Quote(unfinished[0]))

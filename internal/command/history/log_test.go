@@ -17,6 +17,7 @@ import (
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/runtest"
 	"github.com/driftstat/driftstat/internal/testenv"
+	"github.com/driftstat/driftstat/result"
 )
 
 func historyJSON(t *testing.T, paths ...string) string {
@@ -117,6 +118,37 @@ func TestSummariesOfFrozenLogsGiveTheirNights(t *testing.T) {
 	got := runtest.Must(driftstat.ReadHistory(t.Context(), driftstat.Options{}, "saved"))(t)
 	want.Warnings, got.Warnings = nil, nil // those of reading a log are not saved
 	if diff := cmp.Diff(want, got, cmpopts.EquateNaNs(), cmpopts.EquateEmpty()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAHistoryIsNotSteadyIfItsLatestLogCannotBeRead(t *testing.T) {
+	s := runtest.SuiteOf(t, runtest.TestsYAML(2, runtest.WantsGood))
+	for old, replacement := range map[string]string{`{"format":`: `x{"format":`, `"budget":`: ``, `"sample":3,`: `"sample":3`} {
+		folder := t.TempDir()
+		var log string
+		for night, rate := range []float64{1, 0} {
+			log = filepath.Join(folder, fmt.Sprint(night, ".jsonl"))
+			runtest.Eval(t, driftstat.Options{Target: runtest.Coin(night, runtest.Always(rate)), Log: log}, s)
+		}
+		replaceIn(t, log, old, replacement)
+		h := runtest.Must(driftstat.ReadHistory(t.Context(), driftstat.Options{}, folder))(t)
+		if h.Verdict != result.Inconclusive || runtest.Warned(h.Warnings, "unreadable_log") == "" {
+			t.Errorf("with %q for %s: %s: %v", replacement, old, h.Verdict, h.Warnings)
+		}
+	}
+}
+
+func TestAnEarlyCopyOfALogDoesNotReplaceItsSavedSummary(t *testing.T) {
+	log, saved := filepath.Join(t.TempDir(), "night.jsonl"), t.TempDir()
+	s := runtest.SuiteOf(t, runtest.TestsYAML(2, runtest.WantsGood))
+	runtest.Eval(t, driftstat.Options{Target: runtest.Coin(1, runtest.Always(1)), Log: log}, s)
+	runtest.Must(history.Save(t.Context(), []string{log}, saved))(t)
+	want := historyJSON(t, saved)
+	lines := bytes.SplitAfter(runtest.Must(os.ReadFile(log))(t), []byte("\n"))
+	early := runtest.WriteFile(t, t.TempDir(), "night.jsonl", string(bytes.Join(lines[:5], nil)))
+	runtest.Must(history.Save(t.Context(), []string{early}, saved))(t)
+	if diff := cmp.Diff(want, historyJSON(t, saved)); diff != "" {
 		t.Error(diff)
 	}
 }

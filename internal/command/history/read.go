@@ -25,9 +25,11 @@ type historyReader struct {
 	takes   func(*suite.Case) bool
 	// unselected says that the options left a case out.
 	unselected bool
-	nights     []*night
-	cases      []*caseTrail
-	suites     map[string]*suiteTrail
+	// unread says that a file which may be of the latest night could not be read.
+	unread bool
+	nights []*night
+	cases  []*caseTrail
+	suites map[string]*suiteTrail
 	// merged holds a hash of each case's samples in every log that is not a shard's.
 	merged map[uint64]bool
 	// gated marks the files of other tools' results that have been met, each with its shard.

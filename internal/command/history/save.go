@@ -36,7 +36,7 @@ type summaryFile struct {
 }
 
 // Save writes a summary of each log of eval to the folder, and returns their number. [Read] takes
-// a summary in place of its log. That of a resumed run replaces the one from before.
+// a summary in place of its log. That of a resumed run replaces the one from before, but not the reverse.
 func Save(ctx context.Context, paths []string, folder string) (int, error) {
 	listed, faults, err := list(paths)
 	if err := errors.Join(append(faults, err)...); err != nil {
@@ -54,8 +54,9 @@ func Save(ctx context.Context, paths []string, folder string) (int, error) {
 			continue
 		}
 		run, err := summarise(ctx, log.Path)
-		if err == nil {
-			err = writeSummary(filepath.Join(folder, name), log, run)
+		path := filepath.Join(folder, name)
+		if err == nil && (!run.Unfinished || !isOfFinishedRun(path)) {
+			err = writeSummary(path, log, run)
 		}
 		if err != nil {
 			return len(written), err
@@ -63,6 +64,11 @@ func Save(ctx context.Context, paths []string, folder string) (int, error) {
 		written[name] = true
 	}
 	return len(written), nil
+}
+
+func isOfFinishedRun(summary string) bool {
+	run, err := readSummary(summary)
+	return err == nil && !run.Unfinished
 }
 
 func writeSummary(path string, log runlog.Listing, run *runSummary) (err error) {

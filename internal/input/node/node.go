@@ -115,7 +115,10 @@ func (n *Node) Count() int {
 var jsonNumber = lazy.Regexp(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
 
 // Value returns the tree as encoding/json would decode it with UseNumber.
-func (n *Node) Value() any {
+func (n *Node) Value() any { return n.valueOf((*Node).Value) }
+
+// valueOf takes the values of the items from a function.
+func (n *Node) valueOf(itemValue func(*Node) any) any {
 	switch n.Kind {
 	case Scalar:
 		switch {
@@ -128,13 +131,13 @@ func (n *Node) Value() any {
 	case List:
 		list := make([]any, len(n.Items))
 		for i, item := range n.Items {
-			list[i] = item.Value()
+			list[i] = itemValue(item)
 		}
 		return list
 	case Map:
 		entries := make(map[string]any, len(n.Items))
 		for _, item := range n.Items {
-			entries[item.Key] = item.Value()
+			entries[item.Key] = itemValue(item)
 		}
 		return entries
 	}

@@ -200,8 +200,11 @@ func (b *Setup) refuseUndrawable(s *SuiteRun) error {
 	return refuseUnpriced(s.Suite, b.Options.MaxCost)
 }
 
-// rulesByName returns the rules of the cases of one of a header's suites.
+// rulesByName returns the rules of the cases of one of a header's suites. h may be nil.
 func rulesByName(h *runlog.Header, suiteIndex int) map[string]plan.Rule {
+	if h == nil {
+		return nil
+	}
 	rules := map[string]plan.Rule{}
 	for i, c := range h.Suites[suiteIndex].Cases {
 		rules[c.Name] = h.Rule(suiteIndex, i)

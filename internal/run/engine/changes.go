@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/driftstat/driftstat/internal/suite"
@@ -60,7 +61,21 @@ func caseChanges(before, now *suite.Case) []string {
 	if before.Gate != suite.Observed && now.Gate != suite.Observed {
 		ignored = append(ignored, "gate") // the other names all stand for the one gate
 	}
+	// The logs of earlier releases have a schema's keys sorted.
+	if sameJSON(before.Tools, now.Tools) {
+		ignored = append(ignored, "tools")
+	}
 	return differences(before, now, ignored...)
+}
+
+// sameJSON reports whether two values encode alike, but for the order of keys.
+func sameJSON(a, b any) bool {
+	decoded := func(value any) (tree any) {
+		data, _ := json.Marshal(value)
+		_ = json.Unmarshal(data, &tree)
+		return tree
+	}
+	return reflect.DeepEqual(decoded(a), decoded(b))
 }
 
 // SameEmbedder reports whether two suites' similarities can be compared.

@@ -47,10 +47,7 @@ func (b *Setup) expectReplay(s *SuiteRun) error {
 	if err := b.expect(s, file, index); err != nil {
 		return err
 	}
-	var drawn map[string]plan.Rule
-	if file.Header != nil {
-		drawn = rulesByName(file.Header, index)
-	}
+	drawn := rulesByName(file.Header, index)
 	for _, c := range s.Cases {
 		c.Rule = b.asStored(c.Rule, drawnRule(drawn, c.Case), c.expected)
 		// The header then tells whether the log is whole.
@@ -136,6 +133,7 @@ func SuiteIn(file *runlog.Source, s *suite.Suite) (int, error) {
 // expect tells a suite's cases which of the file's samples they will get.
 func (b *Setup) expect(s *SuiteRun, file *runlog.Source, suiteIndex int) error {
 	b.Warn(file.Warnings()...)
+	drawn := rulesByName(file.Header, suiteIndex)
 	var unknown []string
 	matched := false
 	for _, stored := range file.Cases {
@@ -151,7 +149,7 @@ func (b *Setup) expect(s *SuiteRun, file *runlog.Source, suiteIndex int) error {
 			continue
 		}
 		matched = true
-		limit := b.Given.Samples
+		limit := b.capOn(drawnRule(drawn, c.Case))
 		if c.Rule.Kind == plan.AnyPass && b.replays[s] != nil {
 			limit = 1
 			if c.Approval != nil {
@@ -177,10 +175,19 @@ func (b *Setup) expect(s *SuiteRun, file *runlog.Source, suiteIndex int) error {
 	return nil
 }
 
+// capOn returns how many are taken of samples that were drawn under a rule, or 0 for all. Where they were
+// drawn in rounds, --samples was their mean, and the same again must not cut off a suspect's follow-up.
+func (b *Setup) capOn(drawn plan.Rule) int {
+	if drawn.Drawing == plan.InRounds && b.Given.Samples >= drawn.Samples {
+		return 0
+	}
+	return b.Given.Samples
+}
+
 // asStored fits a rule to so many samples that were drawn under another. Those that ended where
 // the gate decided keep that gate's size, as a larger one would leave nearly all of them in doubt.
 func (b *Setup) asStored(rule, drawn plan.Rule, samples int) plan.Rule {
-	if drawn.Drawing == plan.InRounds && b.Given.Samples == 0 {
+	if drawn.Drawing == plan.InRounds && b.capOn(drawn) == 0 {
 		rule.Samples = drawn.Samples
 	}
 	return rule.AsStored(drawn.Stopping, samples)

@@ -198,6 +198,9 @@ func List(paths ...string) (logs []Listing, faults []error) {
 			if err == nil && header == nil && path == root {
 				err = fmt.Errorf("%s is not a run log, so nothing says when it was drawn", path)
 			}
+			if err == nil && header == nil && wasALog(path) {
+				err = fmt.Errorf("%s has lost its first line, the header, or that is damaged; copy the log again", path)
+			}
 			if err != nil {
 				faults = append(faults, err)
 			} else if info, err := os.Stat(path); header != nil && err == nil {
@@ -218,6 +221,17 @@ func List(paths ...string) (logs []Listing, faults []error) {
 		)
 	})
 	return logs, faults
+}
+
+// wasALog reports whether a file that has no header is where logs go, or ends as one does.
+func wasALog(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	last, _ := lastLine(file)
+	return isConclusion(last) || SameFile(filepath.Dir(path), Folder)
 }
 
 // Newest lists the runs in a folder, the newest first, and each once.

@@ -42,7 +42,7 @@ func ReadSummary[T any](path string) (*T, *Header) {
 	var ending struct {
 		Summary *sealed[*T] `json:"summary"`
 	}
-	if !bytes.HasPrefix(text, []byte(`{"conclusion":`)) || node.DecodeJSON(text, &ending) != nil || ending.Summary == nil {
+	if !isConclusion(text) || node.DecodeJSON(text, &ending) != nil || ending.Summary == nil {
 		return nil, nil
 	}
 	if checksum, err := checksumOf(file, start); err != nil || checksum != ending.Summary.Checksum {
@@ -57,6 +57,8 @@ func ReadSummary[T any](path string) (*T, *Header) {
 	}
 	return ending.Summary.Run, &Header{Commit: opening.Commit, Suites: opening.Suites}
 }
+
+func isConclusion(line []byte) bool { return bytes.HasPrefix(line, []byte(`{"conclusion":`)) }
 
 // lastLine returns a file's last line and its offset, or nil if it has only one or cannot be read.
 func lastLine(file *os.File) (text []byte, start int64) {
