@@ -139,7 +139,7 @@ func (b *bench) attempt(ctx context.Context, c contender, w work) (usage, string
 		return usage{}, "", err
 	}
 	env := append(peerSettings(dir), m.settings()...)
-	used, err := measure(ctx, dir, env, command...)
+	used, err := measureVerdict(ctx, dir, env, command...)
 	if err != nil {
 		return usage{}, "", err
 	}

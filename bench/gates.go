@@ -26,7 +26,7 @@ func raceGates(ctx context.Context, b *bench) error {
 	for range gateRounds {
 		for i, gate := range gates {
 			m := startModel(work{delay: gateDelay}, 20)
-			used, err := measure(ctx, b.dir, m.settings(), b.builds[0].path, "eval", suiteName, gate, "-j", "8")
+			used, err := measureVerdict(ctx, b.dir, m.settings(), b.builds[0].path, "eval", suiteName, gate, "-j", "8")
 			m.Close()
 			if err != nil {
 				return err

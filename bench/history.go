@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"time"
@@ -63,9 +61,7 @@ func (b *bench) drawNights(ctx context.Context, d build) (logs [][]byte, err err
 	}
 	for night := range drawnNights {
 		name := fmt.Sprint(night, ".jsonl")
-		_, err := measure(ctx, dir, m.settings(), d.path, "eval", suiteName, "--out", name)
-		// A night that is not green is a night all the same.
-		if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() == 2) {
+		if _, err := measureVerdict(ctx, dir, m.settings(), d.path, "eval", suiteName, "--out", name); err != nil {
 			return nil, err
 		}
 		log, err := os.ReadFile(filepath.Join(dir, name))

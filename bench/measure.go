@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -26,14 +27,26 @@ func measure(ctx context.Context, dir string, env []string, command ...string) (
 	start := time.Now()
 	output, err := cmd.CombinedOutput()
 	if err != nil {
-		return usage{}, fmt.Errorf("%.80q: %w\n%s", command, err, output[max(0, len(output)-2000):])
+		err = fmt.Errorf("%.80q: %w\n%s", command, err, output[max(0, len(output)-2000):])
 	}
 	state := cmd.ProcessState
+	if state == nil {
+		return usage{}, err
+	}
 	return usage{
 		wall:      time.Since(start).Seconds(),
 		cpu:       (state.UserTime() + state.SystemTime()).Seconds(),
 		megabytes: peakBytes(state) / 1e6,
-	}, nil
+	}, err
+}
+
+// measureVerdict is measure for a run of the mock model, which by chance may be failed or inconclusive.
+func measureVerdict(ctx context.Context, dir string, env []string, command ...string) (usage, error) {
+	used, err := measure(ctx, dir, env, command...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && (exit.ExitCode() == 1 || exit.ExitCode() == 3) {
+		return used, nil
+	}
+	return used, err
 }
 
 // peakBytes is 0 where the system does not say. On Linux it is never below this process's own.
