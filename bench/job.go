@@ -1,6 +1,9 @@
 package main
 
-import "context"
+import (
+	"context"
+	"os"
+)
 
 // A job is a command that needs no server, and can be run again and again.
 type job struct {
@@ -49,4 +52,13 @@ func (b *bench) raceJobs(ctx context.Context, rounds int, jobs []job) error {
 	}
 	b.printf("\n")
 	return nil
+}
+
+// measureUncached runs a command that finds no vector from an earlier one.
+func (b *bench) measureUncached(ctx context.Context, command ...string) (usage, error) {
+	emptyCache, err := os.MkdirTemp(b.dir, "")
+	if err != nil {
+		return usage{}, err
+	}
+	return measure(ctx, b.dir, []string{"DRIFTSTAT_CACHE=" + emptyCache}, command...)
 }

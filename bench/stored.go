@@ -103,12 +103,8 @@ func (b *bench) measureCommands(ctx context.Context, w work) (map[string][]usage
 		if name == "report" {
 			files = logs[:1]
 		}
-		emptyCache, err := os.MkdirTemp(b.dir, "")
-		if err != nil {
-			return nil, err
-		}
 		command := slices.Concat([]string{own.path}, strings.Fields(name), files)
-		used, err := measure(ctx, b.dir, []string{"DRIFTSTAT_CACHE=" + emptyCache}, command...)
+		used, err := b.measureUncached(ctx, command...)
 		if err != nil {
 			return nil, err
 		}

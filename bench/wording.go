@@ -101,7 +101,7 @@ func raceLongComparisons(ctx context.Context, b *bench) error {
 	}
 	b.printf("\ncompare on %d cases × %d outputs of 2 kB a side; one round\n\ntool\tCPU s\tpeak MB\n", cases, samples)
 	for _, d := range b.builds {
-		used, err := measure(ctx, b.dir, nil, d.path, "compare", files[0], files[1])
+		used, err := b.measureUncached(ctx, d.path, "compare", files[0], files[1])
 		if err != nil {
 			return err
 		}
