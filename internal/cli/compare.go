@@ -96,7 +96,7 @@ func (a *app) compareLive(ctx context.Context, options driftstat.Options, out *o
 	if err != nil {
 		return err
 	}
-	defer collectOftenIfLarge()()
+	defer collectBySize()()
 	comparison, err := driftstat.Compare(ctx, options, suites...)
 	if comparison == nil {
 		return err

@@ -60,7 +60,7 @@ func (a *app) evaluate(
 	if err != nil {
 		return err
 	}
-	defer collectOftenIfLarge()()
+	defer collectBySize()()
 	outcome, err := evaluate(ctx, options, suites...)
 	if outcome == nil {
 		return err
