@@ -34,4 +34,3 @@ func collectBySize() (undo func()) {
 	room := make([]byte, smallRunRoom)
 	return func() { runtime.KeepAlive(room) }
 }
-
