@@ -152,3 +152,16 @@ func TestAnEarlyCopyOfALogDoesNotReplaceItsSavedSummary(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestTheSummaryInALogOfFormatThreeOpens(t *testing.T) {
+	const frozen = "testdata/format3.jsonl"
+	log := runtest.WriteFile(t, t.TempDir(), "night.jsonl", string(runtest.Must(os.ReadFile(frozen))(t)))
+	if !endsWithSummary(log) {
+		t.Fatal("its summary is not taken")
+	}
+	fromSummary := historyJSON(t, log)
+	replaceIn(t, log, `"summary":{`, `"unread":{`)
+	if diff := cmp.Diff(historyJSON(t, log), fromSummary); diff != "" {
+		t.Error(diff)
+	}
+}
