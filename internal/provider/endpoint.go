@@ -92,17 +92,16 @@ func decodeReply(raw []byte, into any) error {
 func unreadable(wanted string, raw []byte) error {
 	err := httpcall.Unexpected(wanted, raw)
 	raw = bytes.TrimSpace(raw)
+	if !fault.Doubtful(err) || len(raw) > 0 && (raw[0] != '{' || json.Valid(raw)) {
+		return err
+	}
 	// A whole reply was paid for, and would come the same way again.
 	var first json.RawMessage
-	if fault.Doubtful(err) && json.NewDecoder(bytes.NewReader(raw)).Decode(&first) == nil && len(first) < len(raw) &&
-		first[0] == '{' {
+	if json.NewDecoder(bytes.NewReader(raw)).Decode(&first) == nil {
 		return fault.Refusal("the reply is not valid JSON, as more follows its end: %s",
 			httpcall.Excerpt(string(raw[len(first):])))
 	}
-	if fault.Doubtful(err) && (len(raw) == 0 || raw[0] == '{' && !json.Valid(raw)) {
-		return &fault.Fault{Kind: fault.Transient, Err: err}
-	}
-	return err
+	return &fault.Fault{Kind: fault.Transient, Err: err}
 }
 
 // tooLarge returns the error for an agent's reply that grew past the limit piece by piece.

@@ -8,6 +8,7 @@ import (
 	"github.com/driftstat/driftstat/internal/run/plan"
 	"github.com/driftstat/driftstat/internal/run/runlog"
 	"github.com/driftstat/driftstat/internal/run/settings"
+	"github.com/driftstat/driftstat/internal/warn"
 )
 
 // conclude ends the log of a finished run with each case's counted samples and verdict.
@@ -37,13 +38,17 @@ func (r *Run) conclude(log *runlog.Writer, logged []runlog.Concluded) error {
 }
 
 // Conclude loads a log whose samples were gathered from elsewhere, and ends it with its conclusion if it is finished.
-func Conclude(ctx context.Context, command Command, options settings.Options, path string) (*Run, error) {
+// warnings are those of the gathering.
+func Conclude(
+	ctx context.Context, command Command, options settings.Options, path string, warnings ...warn.Warning,
+) (*Run, error) {
 	log, source, err := runlog.Reopen(path)
 	if err != nil {
 		return nil, err
 	}
 	run, err := Load(ctx, command, options, source, nil)
 	if err == nil {
+		run.Warn(warnings...)
 		err = run.conclude(log, source.Conclusion)
 	}
 	return run, cmp.Or(err, log.Close())

@@ -50,11 +50,10 @@ func Merge(ctx context.Context, command Command, options settings.Options, paths
 	if err := joinShards(ctx, path, &header, logs); err != nil {
 		return nil, err
 	}
-	merged, err := Conclude(ctx, command, options, path)
+	merged, err := Conclude(ctx, command, options, path, warnings...)
 	if err != nil {
 		return nil, err
 	}
-	merged.Warn(warnings...)
 	return merged, gaps(&header, logs)
 }
 

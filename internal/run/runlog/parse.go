@@ -22,9 +22,11 @@ type logLine struct {
 func parseLogLine(l line) (*logLine, error) {
 	var parsed logLine
 	err := node.DecodeJSON(l.text, &parsed)
-	if err == nil && !parsed.valid() {
+	switch {
+	case err != nil:
+	case !parsed.valid():
 		err = errors.New("its conclusion is out of range")
-	} else if err == nil && parsed.Scores == nil && parsed.Amend == nil && parsed.Conclusion == nil && !parsed.isSample() {
+	case parsed.Scores == nil && parsed.Amend == nil && parsed.Conclusion == nil && !parsed.isSample():
 		err = errors.New("it is not a sample")
 	}
 	if err != nil {
